@@ -1,0 +1,238 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: chartrepoes.app.alauda.io
+spec:
+  group: app.alauda.io
+  names:
+    kind: ChartRepo
+    listKind: ChartRepoList
+    plural: chartrepoes
+    shortNames:
+    - ctr
+    singular: chartrepo
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.url
+      name: URL
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ChartRepo is a source of charts.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says where the charts are.
+            properties:
+              secret:
+                description: Secret holds username and password, and optionally ca.crt.
+                  Git over SSH takes ssh-privatekey and known_hosts.
+                nullable: true
+                properties:
+                  name:
+                    description: Name is the Secret's name.
+                    type: string
+                  namespace:
+                    description: Namespace defaults to the ChartRepo's.
+                    type: string
+                type: object
+              source:
+                description: Source is the Git or SVN repository.
+                nullable: true
+                properties:
+                  path:
+                    description: Path is a folder that is a chart, or whose direct
+                      subfolders are charts. The default is the root.
+                    type: string
+                  ref:
+                    description: Ref is a Git branch, tag or commit, or an SVN revision.
+                      The default is the newest of the default branch.
+                    type: string
+                  url:
+                    description: URL is the repository's address.
+                    minLength: 1
+                    type: string
+                required:
+                - url
+                type: object
+              type:
+                description: Type is Chart (the default), Git, SVN or Local.
+                maxLength: 32
+                type: string
+              url:
+                description: |-
+                  URL is the address of a Helm repository. For the other types the hub fills it in with the address
+                  at which it serves their charts.
+                maxLength: 4096
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: a repository of type Chart needs an http:// or https:// url;
+                the other types are Git, SVN and Local
+              rule: self.?type.orValue(”) in ['Git', 'SVN', 'Local'] || self.?url.orValue(”).matches('^https?://.+')
+            - message: a repository of type Git or SVN needs source.url
+              rule: '!(self.?type.orValue(”) in [''Git'', ''SVN'']) || has(self.source)'
+          status:
+            description: Status is the result of the last sync.
+            properties:
+              phase:
+                description: Phase is Synced or Failed. Set it to Pending to have
+                  the repository read at once.
+                type: string
+              reason:
+                description: Reason is the error, or for a synced repository the entries
+                  that were skipped.
+                type: string
+              revision:
+                description: Revision is the commit, SVN revision or index digest
+                  that the Charts reflect.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: false
+    subresources: {}
+  - additionalPrinterColumns:
+    - jsonPath: .spec.url
+      name: URL
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: ChartRepo is a source of charts. The hub reads ChartRepos from
+          one namespace, by default "captain".
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says where the charts are.
+            properties:
+              secret:
+                description: Secret holds username and password, and optionally ca.crt.
+                  Git over SSH takes ssh-privatekey and known_hosts.
+                nullable: true
+                properties:
+                  name:
+                    description: Name is the Secret's name.
+                    type: string
+                  namespace:
+                    description: Namespace defaults to the ChartRepo's.
+                    type: string
+                type: object
+              source:
+                description: Source is the Git or SVN repository.
+                nullable: true
+                properties:
+                  path:
+                    description: Path is a folder that is a chart, or whose direct
+                      subfolders are charts. The default is the root.
+                    type: string
+                  ref:
+                    description: Ref is a Git branch, tag or commit, or an SVN revision.
+                      The default is the newest of the default branch.
+                    type: string
+                  url:
+                    description: URL is the repository's address.
+                    minLength: 1
+                    type: string
+                required:
+                - url
+                type: object
+              type:
+                description: Type is Chart (the default), Git, SVN or Local.
+                maxLength: 32
+                type: string
+              url:
+                description: |-
+                  URL is the address of a Helm repository. For the other types the hub fills it in with the address
+                  at which it serves their charts.
+                maxLength: 4096
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: a repository of type Chart needs an http:// or https:// url;
+                the other types are Git, SVN and Local
+              rule: self.?type.orValue(”) in ['Git', 'SVN', 'Local'] || self.?url.orValue(”).matches('^https?://.+')
+            - message: a repository of type Git or SVN needs source.url
+              rule: '!(self.?type.orValue(”) in [''Git'', ''SVN'']) || has(self.source)'
+          status:
+            description: Status is the result of the last sync. It is no subresource,
+              since clients write it to ask for a sync.
+            properties:
+              phase:
+                description: Phase is Synced or Failed. Set it to Pending to have
+                  the repository read at once.
+                type: string
+              reason:
+                description: Reason is the error, or for a synced repository the entries
+                  that were skipped.
+                type: string
+              revision:
+                description: Revision is the commit, SVN revision or index digest
+                  that the Charts reflect.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}

@@ -1,0 +1,53 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: flotilla-hub
+  namespace: {{ .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: flotilla:hub
+rules:
+  - apiGroups: [app.alauda.io]
+    resources: [helmrequests, helmrequests/status, chartrepos, chartrepos/finalizers, charts]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [flotilla.dev]
+    resources: [fleetclusters, fleetclusters/status, assignments, assignments/status, blobs]
+    verbs: [get, list, watch, create, update, patch, delete]
+  # Values and credentials are read from any namespace, and each cluster gets a namespace and an account.
+  - apiGroups: [""]
+    resources: [secrets, configmaps, namespaces, serviceaccounts]
+    verbs: [get, list, watch, create, update, patch, delete]
+  # The hub may bind only roles whose rights it holds itself.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings]
+    verbs: [get, list, watch, create, delete]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, update, patch]
+  # A join token for the agent of the hub's own cluster.
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    resourceNames: [join]
+    verbs: [create]
+  # Before an uninstall the hub makes sure that the CRD is not being deleted.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: flotilla:hub
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: flotilla:hub
+subjects:
+  - kind: ServiceAccount
+    name: flotilla-hub
+    namespace: {{ .Release.Namespace }}

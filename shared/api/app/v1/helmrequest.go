@@ -1,0 +1,199 @@
+package v1
+
+import (
+	"cmp"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+)
+
+// HelmRequest asks for one Helm release on one or many clusters.
+//
+// +kubebuilder:storageversion
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=hr;hrs
+// +kubebuilder:printcolumn:name=Chart,type=string,JSONPath=.spec.chart
+// +kubebuilder:printcolumn:name=Version,type=string,JSONPath=.spec.version
+// +kubebuilder:printcolumn:name=Namespace,type=string,JSONPath=.spec.namespace
+// +kubebuilder:printcolumn:name=AllCluster,type=boolean,JSONPath=.spec.installToAllClusters
+// +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=.status.phase
+// +kubebuilder:printcolumn:name=Clusters,type=string,JSONPath=.status.progress
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=.status.reason,priority=1
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
+// +kubebuilder:validation:XValidation:rule="(self.spec.?releaseName.orValue(”) == ” ? self.metadata.name : self.spec.releaseName) == (oldSelf.spec.?releaseName.orValue(”) == ” ? oldSelf.metadata.name : oldSelf.spec.releaseName)",message="spec.releaseName is immutable: create a new HelmRequest for the new name"
+// +kubebuilder:validation:XValidation:rule="self.spec.?releaseName.orValue(”) != ” || size(self.metadata.name) <= 53",message="Helm limits release names to 53 characters: shorten metadata.name or set spec.releaseName"
+type HelmRequest struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says which chart to run, with which values, and where.
+	Spec HelmRequestSpec `json:"spec"`
+	// Status says how far each cluster has come.
+	Status HelmRequestStatus `json:"status,omitzero,omitempty"`
+}
+
+// HelmRequestSpec says which chart to run, with which values, and where.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.source) && (has(self.source.http) || has(self.source.oci)) || self.?chart.orValue(”).matches('^[^/]+/.+$')",message="set chart to <repository>/<chart>, or set source.http or source.oci"
+// +kubebuilder:validation:XValidation:rule="self.?__namespace__.orValue(”) == oldSelf.?__namespace__.orValue(”)",message="namespace is immutable: create a new HelmRequest for the new namespace"
+// +kubebuilder:validation:XValidation:rule="self.?installToAllClusters.orValue(false) || self.?clusterName.orValue(”) != ” || !oldSelf.?installToAllClusters.orValue(false) && oldSelf.?clusterName.orValue(”) in [”, 'global']",message="this edit would move the release to the hub's own cluster: name its targets, or set clusterName to global if that is what you mean"
+type HelmRequestSpec struct {
+	// Chart is <repository>/<chart>, where the repository is a ChartRepo. It is ignored when source is set.
+	// +kubebuilder:validation:MaxLength=512
+	Chart string `json:"chart,omitempty"`
+	// Source is the address of a chart that is in no ChartRepo.
+	// +nullable
+	Source *ChartSource `json:"source,omitempty"`
+	// Version is an exact version or a range. A range follows its repository. Empty means the newest
+	// stable version when first resolved. For an OCI source it may also be a tag or a digest.
+	// +kubebuilder:validation:MaxLength=256
+	Version string `json:"version,omitempty"`
+
+	// ReleaseName is the Helm release's name. It defaults to the request's name and is immutable.
+	// +kubebuilder:validation:MaxLength=53
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$`
+	ReleaseName string `json:"releaseName,omitempty"`
+	// Namespace is where the release lives on each cluster. It defaults to the request's namespace and is immutable.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$`
+	Namespace string `json:"namespace,omitempty"`
+	// CreateNamespace creates the namespace where it is missing. The default is true.
+	CreateNamespace *bool `json:"createNamespace,omitempty"`
+
+	// ClusterName is the FleetCluster to install on. Empty means the hub's own cluster, "global".
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$`
+	ClusterName string `json:"clusterName,omitempty"`
+	// InstallToAllClusters installs on every FleetCluster that is not namedOnly, those that join later
+	// included. It overrides clusterName.
+	InstallToAllClusters bool `json:"installToAllClusters,omitempty"`
+	// Dependencies names HelmRequests in this namespace that must be synced before this one changes.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Dependencies []string `json:"dependencies,omitempty"`
+
+	// Values has the format and effect of a Helm values file. It wins over valuesFrom.
+	// +kubebuilder:validation:Type=object
+	// +nullable
+	Values *apiextensionsv1.JSON `json:"values,omitempty"`
+	// ValuesFrom lists ConfigMaps and Secrets in this namespace that hold values. Later ones win.
+	// +kubebuilder:validation:MaxItems=256
+	ValuesFrom []ValuesFromSource `json:"valuesFrom,omitempty"`
+	// Patches change the rendered objects, as Kustomize's patches do. Hooks are not patched.
+	// +kubebuilder:validation:MaxItems=256
+	Patches []Patch `json:"patches,omitempty"`
+
+	// CRDs says what happens to the chart's crds/ folder: Create (the default), Upgrade or Skip.
+	CRDs fleet.CRDPolicy `json:"crds,omitempty"`
+	// Timeout bounds each wait of an action, such as for one hook. The default is 5m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="must be a positive duration, such as 90s or 10m"
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
+}
+
+// ChartSource is the address of a chart. If both are set, http wins.
+type ChartSource struct {
+	// HTTP is a chart archive on a web server.
+	// +nullable
+	HTTP *HTTPSource `json:"http,omitempty"`
+	// OCI is a chart in a registry.
+	// +nullable
+	OCI *OCISource `json:"oci,omitempty"`
+}
+
+// HTTPSource is a chart archive on a web server.
+type HTTPSource struct {
+	// URL is the archive's http:// or https:// address.
+	// +kubebuilder:validation:MaxLength=4096
+	// +kubebuilder:validation:Pattern=`^https?://.+`
+	URL string `json:"url"`
+	// SecretRef names a Secret in the request's namespace with username and password, or of type
+	// kubernetes.io/dockerconfigjson. Its optional key ca.crt holds the server's CA.
+	SecretRef string `json:"secretRef,omitempty"`
+}
+
+// OCISource is a chart in a registry.
+type OCISource struct {
+	// Repo is host/path of the chart, with or without oci://. The tag is spec.version.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	Repo string `json:"repo"`
+	// SecretRef names a Secret in the request's namespace with username and password, or of type
+	// kubernetes.io/dockerconfigjson. Its optional key ca.crt holds the registry's CA.
+	SecretRef string `json:"secretRef,omitempty"`
+	// PlainHTTP talks to the registry without TLS.
+	PlainHTTP bool `json:"plainHTTP,omitempty"`
+}
+
+// ValuesFromSource is one key of a ConfigMap or Secret.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.configMapKeyRef) != has(self.secretKeyRef)",message="set exactly one of configMapKeyRef and secretKeyRef"
+type ValuesFromSource struct {
+	// ConfigMapKeyRef takes the values from a ConfigMap.
+	ConfigMapKeyRef *KeyRef `json:"configMapKeyRef,omitempty"`
+	// SecretKeyRef takes the values from a Secret. They are masked in notes and errors.
+	SecretKeyRef *KeyRef `json:"secretKeyRef,omitempty"`
+	// TargetPath puts the key's content, as one string, at this path, written as for helm --set.
+	// +kubebuilder:validation:MaxLength=1024
+	TargetPath string `json:"targetPath,omitempty"`
+}
+
+// KeyRef selects a key of an object in the request's namespace.
+type KeyRef struct {
+	// Name is the object's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+	// Key defaults to values.yaml.
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key,omitempty"`
+	// Optional excuses a missing object or key, and nothing else.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// Patch changes rendered objects before they are applied.
+type Patch struct {
+	// Target selects the objects. A strategic merge patch that names its object needs none.
+	Target *PatchTarget `json:"target,omitempty"`
+	// Patch is a strategic merge patch or a JSON patch, in YAML or JSON.
+	// +kubebuilder:validation:MinLength=1
+	Patch string `json:"patch"`
+}
+
+// PatchTarget selects objects that match all of its fields.
+type PatchTarget struct {
+	// Group is a regular expression for the API group.
+	Group string `json:"group,omitempty"`
+	// Version is a regular expression for the API version.
+	Version string `json:"version,omitempty"`
+	// Kind is a regular expression for the kind.
+	Kind string `json:"kind,omitempty"`
+	// Name is a regular expression for the name.
+	Name string `json:"name,omitempty"`
+	// Namespace is a regular expression for the namespace that the chart wrote into the object.
+	Namespace string `json:"namespace,omitempty"`
+	// LabelSelector is a selector over labels, as for kubectl -l.
+	LabelSelector string `json:"labelSelector,omitempty"`
+	// AnnotationSelector is a selector of the same form over annotations.
+	AnnotationSelector string `json:"annotationSelector,omitempty"`
+}
+
+// ReleaseName returns the release's name, with the default applied.
+func (r *HelmRequest) ReleaseName() string { return cmp.Or(r.Spec.ReleaseName, r.Name) }
+
+// ReleaseNamespace returns the release's namespace, with the default applied.
+func (r *HelmRequest) ReleaseNamespace() string { return cmp.Or(r.Spec.Namespace, r.Namespace) }
+
+// HelmRequestList is a list of HelmRequests.
+//
+// +kubebuilder:object:root=true
+type HelmRequestList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []HelmRequest `json:"items"`
+}

@@ -1,0 +1,108 @@
+package v1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+)
+
+// Phase sums up a request over all of its clusters.
+type Phase string
+
+// The phases of a HelmRequest.
+const (
+	PhasePending       Phase = "Pending"
+	PhasePartialSynced Phase = "PartialSynced"
+	PhaseSynced        Phase = "Synced"
+	PhaseFailed        Phase = "Failed"
+)
+
+// The condition types of a HelmRequest.
+const (
+	ConditionReady       = "Ready"
+	ConditionReconciling = "Reconciling"
+	ConditionStalled     = "Stalled"
+	ConditionInitialized = "Initialized"
+)
+
+// ClusterState is where one cluster stands with a request.
+type ClusterState string
+
+// The states of a cluster.
+const (
+	ClusterSynced       ClusterState = "Synced"
+	ClusterPending      ClusterState = "Pending"
+	ClusterWaiting      ClusterState = "Waiting"
+	ClusterFailed       ClusterState = "Failed"
+	ClusterOffline      ClusterState = "Offline"
+	ClusterUninstalling ClusterState = "Uninstalling"
+	ClusterLeftBehind   ClusterState = "LeftBehind"
+)
+
+// HelmRequestStatus says how far each cluster has come.
+type HelmRequestStatus struct {
+	// ObservedGeneration is the generation that the rest of the status is about.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Phase is Synced when every cluster is, PartialSynced when some are, and otherwise Failed or Pending.
+	Phase Phase `json:"phase,omitempty"`
+	// Reason says what keeps the request from being Synced.
+	Reason string `json:"reason,omitempty"`
+	// SyncedClusters names the clusters that run the current chart and values.
+	SyncedClusters []string `json:"syncedClusters,omitempty"`
+	// LastSpecHash is an opaque hash of the spec that was last synced everywhere.
+	LastSpecHash string `json:"lastSpecHash,omitempty"`
+	// Notes is the chart's rendered NOTES.txt from one synced cluster.
+	Notes string `json:"notes,omitempty"`
+	// Version is the chart version in use.
+	Version string `json:"version,omitempty"`
+
+	// Chart is the archive that the request resolved to. Clusters that join later get the same bytes.
+	Chart *PinnedChart `json:"chart,omitempty"`
+	// RevisionHash identifies the current chart, values and options. It is empty while they cannot be worked out.
+	RevisionHash string `json:"revisionHash,omitempty"`
+	// Progress is synced/targeted, for display.
+	Progress string `json:"progress,omitempty"`
+	// Counts sums up the clusters.
+	Counts *ClusterCounts `json:"counts,omitempty"`
+	// Clusters groups the clusters by state and cause. Long lists are cut short.
+	// +kubebuilder:validation:MaxItems=20
+	Clusters []ClusterGroup `json:"clusters,omitempty"`
+	// Conditions are Ready, Reconciling, Stalled and Initialized.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// PinnedChart is the archive that a request resolved to.
+type PinnedChart struct {
+	fleet.ChartRef `json:",inline"`
+	// Key is a hash of what was asked for. The chart is resolved again when that changes.
+	Key string `json:"key"`
+}
+
+// ClusterCounts sums up the clusters of a request.
+type ClusterCounts struct {
+	// Targeted is how many clusters should run the release.
+	Targeted int32 `json:"targeted"`
+	// Synced is how many run the current chart and values.
+	Synced int32 `json:"synced"`
+	// Failed is how many could not apply them.
+	Failed int32 `json:"failed"`
+	// Offline is how many the hub does not hear from.
+	Offline int32 `json:"offline"`
+}
+
+// ClusterGroup is a set of clusters that stand at the same point for the same cause.
+type ClusterGroup struct {
+	// State is Synced, Pending, Waiting, Failed, Offline, Uninstalling or LeftBehind.
+	State ClusterState `json:"state"`
+	// Version is the chart version that these clusters were given.
+	Version string `json:"version,omitempty"`
+	// Message is the cause, or a warning for synced clusters.
+	Message string `json:"message,omitempty"`
+	// Count is the number of clusters in the group.
+	Count int32 `json:"count"`
+	// Names lists the first of them.
+	// +kubebuilder:validation:MaxItems=50
+	Names []string `json:"names,omitempty"`
+}

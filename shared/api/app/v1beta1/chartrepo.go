@@ -1,0 +1,105 @@
+package v1beta1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ChartRepo is a source of charts. The hub reads ChartRepos from one namespace, by default "captain".
+//
+// +kubebuilder:storageversion
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=ctr
+// +kubebuilder:printcolumn:name=URL,type=string,JSONPath=.spec.url
+// +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=.status.phase
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=.status.reason,priority=1
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
+type ChartRepo struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says where the charts are.
+	Spec ChartRepoSpec `json:"spec"`
+	// Status is the result of the last sync. It is no subresource, since clients write it to ask for a sync.
+	Status ChartRepoStatus `json:"status,omitzero,omitempty"`
+}
+
+// RepoType is the kind of place that a ChartRepo reads.
+type RepoType string
+
+// The types of ChartRepo.
+const (
+	RepoChart RepoType = "Chart"
+	RepoGit   RepoType = "Git"
+	RepoSVN   RepoType = "SVN"
+	RepoLocal RepoType = "Local"
+)
+
+// ChartRepoSpec says where the charts are.
+//
+// +kubebuilder:validation:XValidation:rule="self.?type.orValue(”) in ['Git', 'SVN', 'Local'] || self.?url.orValue(”).matches('^https?://.+')",message="a repository of type Chart needs an http:// or https:// url; the other types are Git, SVN and Local"
+// +kubebuilder:validation:XValidation:rule="!(self.?type.orValue(”) in ['Git', 'SVN']) || has(self.source)",message="a repository of type Git or SVN needs source.url"
+type ChartRepoSpec struct {
+	// Type is Chart (the default), Git, SVN or Local.
+	// +kubebuilder:validation:MaxLength=32
+	Type RepoType `json:"type,omitempty"`
+	// URL is the address of a Helm repository. For the other types the hub fills it in with the address
+	// at which it serves their charts.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	URL string `json:"url"`
+	// Secret holds username and password, and optionally ca.crt. Git over SSH takes ssh-privatekey and known_hosts.
+	// +nullable
+	Secret *SecretReference `json:"secret,omitempty"`
+	// Source is the Git or SVN repository.
+	// +nullable
+	Source *RepoSource `json:"source,omitempty"`
+}
+
+// SecretReference names a Secret.
+type SecretReference struct {
+	// Name is the Secret's name.
+	Name string `json:"name,omitempty"`
+	// Namespace defaults to the ChartRepo's.
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// RepoSource is a folder of charts under version control.
+type RepoSource struct {
+	// URL is the repository's address.
+	// +kubebuilder:validation:MinLength=1
+	URL string `json:"url"`
+	// Path is a folder that is a chart, or whose direct subfolders are charts. The default is the root.
+	Path string `json:"path,omitempty"`
+	// Ref is a Git branch, tag or commit, or an SVN revision. The default is the newest of the default branch.
+	Ref string `json:"ref,omitempty"`
+}
+
+// RepoPhase is the result of a sync.
+type RepoPhase string
+
+// The phases of a ChartRepo.
+const (
+	RepoPending RepoPhase = "Pending"
+	RepoSynced  RepoPhase = "Synced"
+	RepoFailed  RepoPhase = "Failed"
+)
+
+// AnnotationLastSync holds the time of the last sync that changed something or was asked for.
+const AnnotationLastSync = "cpaas.io/last-sync-at"
+
+// ChartRepoStatus is the result of the last sync.
+type ChartRepoStatus struct {
+	// Phase is Synced or Failed. Set it to Pending to have the repository read at once.
+	Phase RepoPhase `json:"phase,omitempty"`
+	// Reason is the error, or for a synced repository the entries that were skipped.
+	Reason string `json:"reason,omitempty"`
+	// Revision is the commit, SVN revision or index digest that the Charts reflect.
+	Revision string `json:"revision,omitempty"`
+}
+
+// ChartRepoList is a list of ChartRepos.
+//
+// +kubebuilder:object:root=true
+type ChartRepoList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []ChartRepo `json:"items"`
+}

@@ -1,0 +1,186 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Assignment is one release on one cluster. The hub writes its spec and the cluster's agent its status.
+// An Assignment that merely vanishes uninstalls nothing.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=asg
+// +kubebuilder:printcolumn:name=Cluster,type=string,JSONPath=.spec.cluster
+// +kubebuilder:printcolumn:name=Owner,type=string,JSONPath=.spec.owner.name
+// +kubebuilder:printcolumn:name=Intent,type=string,JSONPath=.spec.intent
+// +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=.status.phase
+// +kubebuilder:printcolumn:name=Message,type=string,JSONPath=.status.message,priority=1
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
+type Assignment struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is what the hub wants.
+	Spec AssignmentSpec `json:"spec"`
+	// Status is what the agent did about it.
+	Status AssignmentStatus `json:"status,omitzero,omitempty"`
+}
+
+// Intent is what the hub wants done with a release.
+//
+// +kubebuilder:validation:Enum=Present;Absent;Orphaned
+type Intent string
+
+// The intents of an Assignment.
+const (
+	IntentPresent  Intent = "Present"
+	IntentAbsent   Intent = "Absent"
+	IntentOrphaned Intent = "Orphaned"
+)
+
+// AssignmentSpec is what the hub wants.
+type AssignmentSpec struct {
+	// Cluster is the FleetCluster's name.
+	Cluster string `json:"cluster"`
+	// Owner is the hub object that asked for the release.
+	Owner Owner `json:"owner"`
+	// Intent is Present, Absent (uninstall) or Orphaned (leave it alone).
+	Intent Intent `json:"intent"`
+	// RevisionHash identifies the owner's chart, values and options.
+	RevisionHash string `json:"revisionHash,omitempty"`
+	// Payload names the immutable Secrets in this namespace that together hold the values.
+	Payload []string `json:"payload,omitempty"`
+	// Helm is the release.
+	Helm *HelmWork `json:"helm,omitempty"`
+}
+
+// Owner names a hub object. It has no UID, so that it survives a restore of the hub.
+type Owner struct {
+	// Kind is the object's kind.
+	Kind string `json:"kind"`
+	// Namespace is the object's namespace.
+	Namespace string `json:"namespace"`
+	// Name is the object's name.
+	Name string `json:"name"`
+}
+
+// String returns the form "Kind namespace/name", which is also stored on Releases.
+func (o Owner) String() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
+
+// CRDPolicy says what happens to a chart's crds/ folder.
+//
+// +kubebuilder:validation:Enum=Create;Upgrade;Skip
+type CRDPolicy string
+
+// The policies for a chart's CRDs.
+const (
+	CRDsCreate  CRDPolicy = "Create"
+	CRDsUpgrade CRDPolicy = "Upgrade"
+	CRDsSkip    CRDPolicy = "Skip"
+)
+
+// HelmWork describes a Helm release, but for its values.
+type HelmWork struct {
+	// ReleaseName is the release's name.
+	ReleaseName string `json:"releaseName"`
+	// Namespace is the release's namespace.
+	Namespace string `json:"namespace"`
+	// Chart is the archive to install.
+	Chart ChartRef `json:"chart,omitzero,omitempty"`
+	// KeepVersion is set when the owner named no version. An agent that finds the release at another
+	// version then reports that version and changes nothing. The value identifies the owner's choice of chart.
+	KeepVersion string `json:"keepVersion,omitempty"`
+	// Resync forces a new revision when it gets a new value.
+	Resync string `json:"resync,omitempty"`
+	// CreateNamespace creates the namespace if it is missing.
+	CreateNamespace bool `json:"createNamespace,omitempty"`
+	// CRDs says what happens to the chart's crds/ folder.
+	CRDs CRDPolicy `json:"crds,omitempty"`
+	// Timeout bounds each wait.
+	Timeout metav1.Duration `json:"timeout"`
+	// ForceAdopt takes over objects that are not the release's.
+	ForceAdopt bool `json:"forceAdopt,omitempty"`
+	// KeepResources makes an uninstall leave the objects and Helm's own records.
+	KeepResources bool `json:"keepResources,omitempty"`
+	// SkipDeleteHooks makes an uninstall skip the chart's delete hooks.
+	SkipDeleteHooks bool `json:"skipDeleteHooks,omitempty"`
+}
+
+// ChartRef identifies a chart archive that is stored as Blobs.
+type ChartRef struct {
+	// Name is the chart's name.
+	Name string `json:"name"`
+	// Version is the chart's version.
+	Version string `json:"version"`
+	// Digest is the archive's SHA-256, in hex.
+	// +kubebuilder:validation:Pattern=`^[0-9a-f]{64}$`
+	Digest string `json:"digest"`
+}
+
+// AssignmentPhase is how far an agent has come.
+//
+// +kubebuilder:validation:Enum=Working;Applied;Failed;Removed
+type AssignmentPhase string
+
+// The phases of an Assignment.
+const (
+	AssignmentWorking AssignmentPhase = "Working"
+	AssignmentApplied AssignmentPhase = "Applied"
+	AssignmentFailed  AssignmentPhase = "Failed"
+	AssignmentRemoved AssignmentPhase = "Removed"
+)
+
+// The limits on what an agent reports, in bytes. The schema enforces them, since agents are not trusted.
+const (
+	MaxMessage = 2048
+	MaxNotes   = 16384
+)
+
+// AssignmentStatus is what the agent did.
+type AssignmentStatus struct {
+	// ObservedGeneration is the generation that the phase is about.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Phase is Working, Applied, Failed or Removed. An agent retries what failed.
+	Phase AssignmentPhase `json:"phase,omitempty"`
+	// Message is the error, what is being waited for, or a warning about an applied release.
+	// +kubebuilder:validation:MaxLength=2048
+	Message string `json:"message,omitempty"`
+	// AppliedRevisionHash echoes spec.revisionHash of the last success.
+	// +kubebuilder:validation:MaxLength=64
+	AppliedRevisionHash string `json:"appliedRevisionHash,omitempty"`
+	// ReleaseRevision is Helm's revision number of the last success.
+	ReleaseRevision int32 `json:"releaseRevision,omitempty"`
+	// Notes is the rendered NOTES.txt of the last success.
+	// +kubebuilder:validation:MaxLength=16384
+	Notes string `json:"notes,omitempty"`
+	// FoundVersion is the chart version of a release that was there first. See spec.helm.keepVersion.
+	// +kubebuilder:validation:MaxLength=256
+	FoundVersion string `json:"foundVersion,omitempty"`
+}
+
+// CurrentPhase returns the phase for the current spec, or "" if the agent has not reported on it yet.
+func (a *Assignment) CurrentPhase() AssignmentPhase {
+	if a.Status.ObservedGeneration != a.Generation {
+		return ""
+	}
+	return a.Status.Phase
+}
+
+// Done reports whether nothing is left for the agent to do.
+func (a *Assignment) Done() bool {
+	switch a.Spec.Intent {
+	case IntentPresent:
+		return a.CurrentPhase() == AssignmentApplied && a.Status.AppliedRevisionHash == a.Spec.RevisionHash
+	case IntentAbsent:
+		return a.CurrentPhase() == AssignmentRemoved
+	default:
+		return true
+	}
+}
+
+// AssignmentList is a list of Assignments.
+//
+// +kubebuilder:object:root=true
+type AssignmentList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Assignment `json:"items"`
+}

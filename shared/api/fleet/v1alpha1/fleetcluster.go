@@ -1,0 +1,90 @@
+package v1alpha1
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// GlobalCluster is the name of the hub's own cluster.
+	GlobalCluster = "global"
+	// LabelClusterName is on every FleetCluster, and holds its name.
+	LabelClusterName = "flotilla.dev/name"
+	// AnnotationRegistration gets a new value each time that a cluster is registered, which revokes its agent.
+	AnnotationRegistration = "flotilla.dev/registration"
+	// AnnotationRotate replaces the agent's token each time that it gets a new value.
+	AnnotationRotate = "flotilla.dev/rotate-credential"
+	// ConditionReady is true while the cluster's agent sends heartbeats.
+	ConditionReady = "Ready"
+)
+
+// The reasons of a FleetCluster's Ready condition.
+const (
+	ReasonConnected = "Connected"
+	ReasonNotJoined = "NotJoined"
+	ReasonSilent    = "Silent"
+	ReasonRefused   = "Refused"
+)
+
+// FleetCluster is one registered cluster. Deleting it revokes the cluster's agent and leaves its workloads.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster,shortName=fc
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Status,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Kubernetes,type=string,JSONPath=.status.kubernetesVersion
+// +kubebuilder:printcolumn:name=Agent,type=string,JSONPath=.status.agentVersion
+// +kubebuilder:printcolumn:name=Message,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="a cluster's name is also a label value, so it has at most 63 characters"
+type FleetCluster struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says how the hub may use the cluster.
+	// +optional
+	Spec FleetClusterSpec `json:"spec"`
+	// Status is what the hub knows of the cluster.
+	Status FleetClusterStatus `json:"status,omitzero,omitempty"`
+}
+
+// FleetClusterSpec says how the hub may use a cluster.
+type FleetClusterSpec struct {
+	// NamedOnly keeps the cluster out of installToAllClusters.
+	NamedOnly bool `json:"namedOnly,omitempty"`
+}
+
+// FleetClusterStatus is what the hub knows of a cluster.
+type FleetClusterStatus struct {
+	// Registration is the value of the flotilla.dev/registration annotation that this status is about.
+	Registration string `json:"registration,omitempty"`
+	// Namespace is the hub namespace that holds the cluster's Assignments. Each registration gets a new one.
+	Namespace string `json:"namespace,omitempty"`
+	// ClusterUID is the UID of the cluster's kube-system namespace, bound by the first heartbeat.
+	ClusterUID string `json:"clusterUID,omitempty"`
+	// CredentialID identifies the token that the agent last used.
+	CredentialID string `json:"credentialID,omitempty"`
+	// KubernetesVersion is the cluster's version, as its agent reports it.
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	// AgentVersion is the agent's version.
+	AgentVersion string `json:"agentVersion,omitempty"`
+	// Conditions holds Ready.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Ready reports whether the cluster's agent is connected.
+func (c *FleetCluster) Ready() bool {
+	return meta.IsStatusConditionTrue(c.Status.Conditions, ConditionReady)
+}
+
+// FleetClusterList is a list of FleetClusters.
+//
+// +kubebuilder:object:root=true
+type FleetClusterList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []FleetCluster `json:"items"`
+}

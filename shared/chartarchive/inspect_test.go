@@ -1,0 +1,47 @@
+package chartarchive
+
+import (
+	"strings"
+	"testing"
+)
+
+func chartWith(t *testing.T, files Files) []byte {
+	t.Helper()
+	if files["Chart.yaml"] == nil {
+		files["Chart.yaml"] = []byte("apiVersion: v2\nname: web\nversion: 1.2.3\n")
+	}
+	archive, err := Pack("web", files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return archive
+}
+
+func TestInspectReadsTheTopChart(t *testing.T) {
+	sub := chartWith(t, Files{"Chart.yaml": []byte("name: sub\nversion: 9.0.0\n")})
+	metadata, err := Inspect(chartWith(t, Files{"charts/sub-9.0.0.tgz": sub}))
+	if err != nil || metadata.Name != "web" || metadata.Version != "1.2.3" {
+		t.Fatalf("got %+v, %v", metadata, err)
+	}
+}
+
+func TestInspectRefuses(t *testing.T) {
+	half := chartWith(t, Files{"zeros": make([]byte, MaxUnpacked/2+1)})
+	nested := chartWith(t, Files{})
+	for range maxDepth + 1 {
+		nested = chartWith(t, Files{"charts/sub.tgz": nested})
+	}
+	for want, archive := range map[string][]byte{
+		"not a chart archive":  []byte("<html>Sign in</html>"),
+		"limit of 128 MiB":     chartWith(t, Files{"charts/a.tgz": half, "charts/b.tgz": half}),
+		"nested deeper":        nested,
+		"outside the chart":    chartWith(t, Files{"../../etc/passwd": nil}),
+		`apiVersion "v3"`:      chartWith(t, Files{"Chart.yaml": []byte("apiVersion: v3\nname: web\nversion: 1.0.0\n")}),
+		"version is required":  chartWith(t, Files{"Chart.yaml": []byte("name: web\n")}),
+		"reading the chart ar": half[:len(half)/2],
+	} {
+		if _, err := Inspect(archive); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got error %v, want %q", err, want)
+		}
+	}
+}

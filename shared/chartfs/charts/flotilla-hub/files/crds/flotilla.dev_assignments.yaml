@@ -1,0 +1,221 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: assignments.flotilla.dev
+spec:
+  group: flotilla.dev
+  names:
+    kind: Assignment
+    listKind: AssignmentList
+    plural: assignments
+    shortNames:
+    - asg
+    singular: assignment
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.cluster
+      name: Cluster
+      type: string
+    - jsonPath: .spec.owner.name
+      name: Owner
+      type: string
+    - jsonPath: .spec.intent
+      name: Intent
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Assignment is one release on one cluster. The hub writes its spec and the cluster's agent its status.
+          An Assignment that merely vanishes uninstalls nothing.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is what the hub wants.
+            properties:
+              cluster:
+                description: Cluster is the FleetCluster's name.
+                type: string
+              helm:
+                description: Helm is the release.
+                properties:
+                  chart:
+                    description: Chart is the archive to install.
+                    properties:
+                      digest:
+                        description: Digest is the archive's SHA-256, in hex.
+                        pattern: ^[0-9a-f]{64}$
+                        type: string
+                      name:
+                        description: Name is the chart's name.
+                        type: string
+                      version:
+                        description: Version is the chart's version.
+                        type: string
+                    required:
+                    - digest
+                    - name
+                    - version
+                    type: object
+                  crds:
+                    description: CRDs says what happens to the chart's crds/ folder.
+                    enum:
+                    - Create
+                    - Upgrade
+                    - Skip
+                    type: string
+                  createNamespace:
+                    description: CreateNamespace creates the namespace if it is missing.
+                    type: boolean
+                  forceAdopt:
+                    description: ForceAdopt takes over objects that are not the release's.
+                    type: boolean
+                  keepResources:
+                    description: KeepResources makes an uninstall leave the objects
+                      and Helm's own records.
+                    type: boolean
+                  keepVersion:
+                    description: |-
+                      KeepVersion is set when the owner named no version. An agent that finds the release at another
+                      version then reports that version and changes nothing. The value identifies the owner's choice of chart.
+                    type: string
+                  namespace:
+                    description: Namespace is the release's namespace.
+                    type: string
+                  releaseName:
+                    description: ReleaseName is the release's name.
+                    type: string
+                  resync:
+                    description: Resync forces a new revision when it gets a new value.
+                    type: string
+                  skipDeleteHooks:
+                    description: SkipDeleteHooks makes an uninstall skip the chart's
+                      delete hooks.
+                    type: boolean
+                  timeout:
+                    description: Timeout bounds each wait.
+                    type: string
+                required:
+                - namespace
+                - releaseName
+                - timeout
+                type: object
+              intent:
+                description: Intent is Present, Absent (uninstall) or Orphaned (leave
+                  it alone).
+                enum:
+                - Present
+                - Absent
+                - Orphaned
+                type: string
+              owner:
+                description: Owner is the hub object that asked for the release.
+                properties:
+                  kind:
+                    description: Kind is the object's kind.
+                    type: string
+                  name:
+                    description: Name is the object's name.
+                    type: string
+                  namespace:
+                    description: Namespace is the object's namespace.
+                    type: string
+                required:
+                - kind
+                - name
+                - namespace
+                type: object
+              payload:
+                description: Payload names the immutable Secrets in this namespace
+                  that together hold the values.
+                items:
+                  type: string
+                type: array
+              revisionHash:
+                description: RevisionHash identifies the owner's chart, values and
+                  options.
+                type: string
+            required:
+            - cluster
+            - intent
+            - owner
+            type: object
+          status:
+            description: Status is what the agent did about it.
+            properties:
+              appliedRevisionHash:
+                description: AppliedRevisionHash echoes spec.revisionHash of the last
+                  success.
+                maxLength: 64
+                type: string
+              foundVersion:
+                description: FoundVersion is the chart version of a release that was
+                  there first. See spec.helm.keepVersion.
+                maxLength: 256
+                type: string
+              message:
+                description: Message is the error, what is being waited for, or a
+                  warning about an applied release.
+                maxLength: 2048
+                type: string
+              notes:
+                description: Notes is the rendered NOTES.txt of the last success.
+                maxLength: 16384
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation that the phase is
+                  about.
+                format: int64
+                type: integer
+              phase:
+                description: Phase is Working, Applied, Failed or Removed. An agent
+                  retries what failed.
+                enum:
+                - Working
+                - Applied
+                - Failed
+                - Removed
+                type: string
+              releaseRevision:
+                description: ReleaseRevision is Helm's revision number of the last
+                  success.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

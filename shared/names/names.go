@@ -1,0 +1,47 @@
+// Package names derives valid, stable Kubernetes names from arbitrary text.
+package names
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+const suffixLength = 16
+
+// Hash returns 16 hex digits that identify the parts. Stored names depend on it, so it must never change.
+func Hash(parts ...string) string {
+	sum := sha256.New()
+	for _, part := range parts {
+		_, _ = fmt.Fprintf(sum, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(sum.Sum(nil))[:suffixLength]
+}
+
+// Derive returns a DNS label made of as much of readable as fits, and a hash of the identity.
+func Derive(readable string, identity ...string) string {
+	return DeriveWithin(validation.DNS1123LabelMaxLength, readable, identity...)
+}
+
+// DeriveWithin is Derive for a name of at most limit characters.
+func DeriveWithin(limit int, readable string, identity ...string) string {
+	prefix := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(readable))
+	prefix = prefix[:min(len(prefix), max(0, limit-suffixLength-1))]
+	return strings.TrimLeft(strings.TrimRight(prefix, "-")+"-"+Hash(identity...), "-")
+}
+
+// LabelValue returns the text itself if it is a valid label value, and otherwise one derived from it.
+func LabelValue(text string) string {
+	if len(validation.IsValidLabelValue(text)) == 0 {
+		return text
+	}
+	return Derive(text, text)
+}

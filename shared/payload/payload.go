@@ -1,0 +1,62 @@
+// Package payload is the confidential part of an Assignment, which travels in Secrets.
+package payload
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	appv1 "flotilla.dev/shared/api/app/v1"
+)
+
+// Key is the key of a payload Secret that holds its chunk.
+const Key = "payload"
+
+const chunkSize = 900 << 10
+
+// Payload is what an agent needs beside the chart.
+type Payload struct {
+	// Values are the merged values.
+	Values map[string]any `json:"values,omitempty"`
+	// Patches apply to the rendered objects.
+	Patches []appv1.Patch `json:"patches,omitempty"`
+	// Sensitive lists the values that came from Secrets, which must not appear in any report.
+	Sensitive []string `json:"sensitive,omitempty"`
+}
+
+// Chunks compresses an encoded Payload and splits it into pieces that each fit a Secret.
+func Chunks(encoded []byte) [][]byte {
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	_, _ = zip.Write(encoded) // a bytes.Buffer takes every write
+	_ = zip.Close()
+	return slices.Collect(slices.Chunk(packed.Bytes(), chunkSize))
+}
+
+// Read fetches and decodes the payload that the named Secrets hold.
+func Read(ctx context.Context, c client.Reader, namespace string, secrets []string) (Payload, error) {
+	var chunks []io.Reader
+	for _, name := range secrets {
+		var secret corev1.Secret
+		if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret); err != nil {
+			return Payload{}, fmt.Errorf("reading the values from the hub: %w", err)
+		}
+		chunks = append(chunks, bytes.NewReader(secret.Data[Key]))
+	}
+	var payload Payload
+	unzip, err := gzip.NewReader(io.MultiReader(chunks...))
+	if err == nil {
+		err = json.NewDecoder(unzip).Decode(&payload)
+	}
+	if err != nil {
+		return Payload{}, fmt.Errorf("decoding the values in Secrets %v: %w", secrets, err)
+	}
+	return payload, nil
+}

@@ -1,0 +1,73 @@
+package worker
+
+import (
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strconv"
+	"syscall"
+)
+
+// maxStack is far above what templates need, and makes endless recursion fail within a second.
+const maxStack = 128 << 20
+
+// Parent is a child's line to the process that started it.
+type Parent struct {
+	out *gob.Encoder
+	in  chan frame
+}
+
+// Ask puts a question to the handlers that the parent passed to Call.
+func (p *Parent) Ask(method string, question, answer any) error {
+	body, err := json.Marshal(question)
+	if err != nil {
+		return err
+	}
+	if err := p.out.Encode(frame{Method: method, Body: body}); err != nil {
+		return err
+	}
+	reply := <-p.in
+	if reply.Err != "" {
+		return errors.New(reply.Err)
+	}
+	return json.Unmarshal(reply.Body, answer)
+}
+
+// ServeIfChild serves calls and never returns if a Pool started this process. Call it first in main.
+func ServeIfChild(handlers func(*Parent) Handlers) {
+	memory, err := strconv.ParseInt(os.Getenv(childVariable), 10, 64)
+	if err != nil {
+		return
+	}
+	// The parent decides when its children end, also when a signal goes to the whole process group.
+	signal.Ignore(syscall.SIGINT, syscall.SIGTERM)
+	// Helm prints values through the standard logger.
+	log.SetOutput(io.Discard)
+	debug.SetMaxStack(maxStack)
+	debug.SetMemoryLimit(memory / 2)
+	limitMemory(memory)
+
+	parent := &Parent{out: gob.NewEncoder(os.Stdout), in: make(chan frame)}
+	os.Stdout = os.Stderr
+	// Reading apart from the work ends a looping child when its parent dies.
+	go func() {
+		for in := gob.NewDecoder(os.Stdin); ; {
+			var next frame
+			if in.Decode(&next) != nil {
+				os.Exit(0)
+			}
+			parent.in <- next
+		}
+	}()
+	served := handlers(parent)
+	for {
+		if parent.out.Encode(served.reply(<-parent.in)) != nil {
+			os.Exit(0)
+		}
+	}
+}

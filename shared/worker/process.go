@@ -1,0 +1,81 @@
+package worker
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+)
+
+// process is the parent's handle on one child.
+type process struct {
+	cmd    *exec.Cmd
+	out    *gob.Encoder
+	in     *gob.Decoder
+	stderr head
+}
+
+// head keeps the start of a stream, which is where Go says why it crashed.
+type head struct{ text []byte }
+
+func (h *head) Write(p []byte) (int, error) {
+	const keep = 4096
+	h.text = append(h.text, p[:min(len(p), keep-len(h.text))]...)
+	return len(p), nil
+}
+
+func startProcess(memory int64) (*process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	p := &process{cmd: exec.Command(self)}
+	p.cmd.Env = []string{childVariable + "=" + strconv.FormatInt(memory, 10), "GOMAXPROCS=2"}
+	p.cmd.Stderr = &p.stderr
+	stdin, err := p.cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := p.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	p.out, p.in = gob.NewEncoder(stdin), gob.NewDecoder(stdout)
+	return p, p.cmd.Start()
+}
+
+// exchange sends a call, answers the child's questions, and returns its reply.
+func (p *process) exchange(call frame, answers Handlers) (frame, error) {
+	for next := call; ; {
+		if err := p.out.Encode(next); err != nil {
+			return frame{}, err
+		}
+		var received frame
+		if err := p.in.Decode(&received); err != nil || received.Method == "" {
+			return received, err
+		}
+		next = answers.reply(received)
+	}
+}
+
+func (p *process) kill() { _ = p.cmd.Process.Kill() }
+
+func (p *process) stop() {
+	p.kill()
+	_ = p.cmd.Wait()
+}
+
+// causeOfDeath explains a stopped child. It never quotes the child's output, which may hold values.
+func (p *process) causeOfDeath(memory int64) error {
+	said := func(phrase string) bool { return bytes.Contains(p.stderr.text, []byte(phrase)) }
+	switch {
+	case said("stack overflow"):
+		return fmt.Errorf("rendering recursed past the stack limit of %d MiB: look for a template that calls itself", maxStack>>20)
+	case said("out of memory"), said("cannot allocate memory"):
+		return fmt.Errorf("rendering needed more than the memory limit of %d MiB", memory>>20)
+	default:
+		return fmt.Errorf("the rendering process ended unexpectedly (%s)", p.cmd.ProcessState)
+	}
+}

@@ -1,0 +1,51 @@
+// Package worker runs users' templates in long-lived child processes of the same binary. Go can neither
+// end a goroutine that loops nor survive one that overflows its stack, but it can kill a process.
+//
+// A child does one call at a time. During a call it may ask its parent questions, so it needs no credentials.
+package worker
+
+import "encoding/json"
+
+// childVariable marks a process as a child, and holds its memory limit in bytes.
+const childVariable = "FLOTILLA_WORKER_MEMORY"
+
+// frame is one message on the pipes, in gob.
+type frame struct {
+	// Method is set on a call or a question, and empty on a reply.
+	Method string
+	Body   []byte
+	Err    string
+}
+
+// Handler answers a call in the child, or a question in the parent.
+type Handler func(body []byte) ([]byte, error)
+
+// Handle adapts a typed function to a Handler.
+func Handle[In, Out any](f func(In) (Out, error)) Handler {
+	return func(body []byte) ([]byte, error) {
+		var in In
+		if err := json.Unmarshal(body, &in); err != nil {
+			return nil, err
+		}
+		out, err := f(in)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(out)
+	}
+}
+
+// Handlers maps method names to their handlers.
+type Handlers map[string]Handler
+
+func (h Handlers) reply(to frame) frame {
+	handler := h[to.Method]
+	if handler == nil {
+		return frame{Err: "the worker protocol has no method " + to.Method}
+	}
+	body, err := handler(to.Body)
+	if err != nil {
+		return frame{Err: err.Error()}
+	}
+	return frame{Body: body}
+}
