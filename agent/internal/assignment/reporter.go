@@ -1,0 +1,86 @@
+package assignment
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/text"
+)
+
+// reporter writes one Assignment's status. Only this agent does, so its copy is the newest.
+type reporter struct {
+	hub     client.Client
+	key     client.ObjectKey
+	uid     types.UID
+	status  fleet.AssignmentStatus
+	written fleet.AssignmentStatus
+}
+
+func newReporter(hub client.Client, a *fleet.Assignment) *reporter {
+	return &reporter{hub: hub, key: client.ObjectKeyFromObject(a), uid: a.UID, status: a.Status, written: a.Status}
+}
+
+// report keeps trying until the hub has the status or ctx ends.
+func (r *reporter) report(ctx context.Context, generation int64, status fleet.AssignmentStatus) {
+	status.ObservedGeneration = generation
+	status.Message, status.Notes = text.Clip(status.Message, fleet.MaxMessage), text.Clip(status.Notes, fleet.MaxNotes)
+	r.status = status
+	retry := backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(100*time.Millisecond), backoff.WithMaxInterval(5*time.Second), backoff.WithMaxElapsedTime(0))
+	_ = backoff.RetryNotify(func() error { return r.write(ctx) }, backoff.WithContext(retry, ctx), func(err error, _ time.Duration) {
+		log.FromContext(ctx).Error(err, "Cannot report to the hub", "assignment", r.key.Name)
+	})
+}
+
+func (r *reporter) write(ctx context.Context) error {
+	if r.status == r.written {
+		return nil
+	}
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	// The test keeps a result from landing on a new Assignment of the same name.
+	patch, err := json.Marshal([]operation{{"test", "/metadata/uid", r.uid}, {"add", "/status", r.status}})
+	if err != nil {
+		return err
+	}
+	// If the reply is lost, it is unknown which status the hub has.
+	r.written = fleet.AssignmentStatus{}
+	target := &fleet.Assignment{ObjectMeta: metav1.ObjectMeta{Namespace: r.key.Namespace, Name: r.key.Name}}
+	if err := r.hub.Status().Patch(ctx, target, client.RawPatch(types.JSONPatchType, patch)); err != nil {
+		return err
+	}
+	r.written = r.status
+	return nil
+}
+
+// reportWait tells the hub of a wait that lasts, and returns the function that ends it.
+// A failure stays in view while it is retried.
+func (r *reporter) reportWait(ctx context.Context, generation int64, what string) (ended func()) {
+	if r.status.ObservedGeneration == generation && r.status.Phase == fleet.AssignmentFailed {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	timer := time.AfterFunc(reportWaitsAfter, func() {
+		defer close(done)
+		status := r.status
+		status.Phase, status.Message = fleet.AssignmentWorking, what
+		r.report(ctx, generation, status)
+	})
+	return func() {
+		if cancel(); !timer.Stop() {
+			<-done
+		}
+	}
+}

@@ -1,0 +1,217 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/kube"
+	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/agent/internal/releasestore"
+	"flotilla.dev/agent/internal/render"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/blob"
+)
+
+// Apply makes the release match the request. It makes no revision if the release does so already.
+func (e *Engine) Apply(ctx context.Context, request Request) (Result, error) {
+	return e.do(ctx, request, (*run).apply)
+}
+
+// marks identifies the inputs by content, so a rebuilt hub that asks for the same changes nothing.
+// Stored fingerprints depend on this encoding: a new input must leave it alone when unset.
+func (r *run) marks() (releasestore.Marks, error) {
+	inputs, err := json.Marshal([]any{r.Chart.Digest, r.Payload.Values, r.Payload.Patches, r.Resync, cmp.Or(r.CRDs, fleet.CRDsCreate)})
+	return releasestore.Marks{Owner: r.Owner.String(), Fingerprint: blob.Digest(inputs)}, err
+}
+
+func (r *run) apply() (Result, error) {
+	marks, err := r.marks()
+	if err != nil {
+		return Result{}, err
+	}
+	next := decide(r.history.Revisions(), marks.Fingerprint, time.Now(), r.Timeout.Duration)
+	switch next {
+	case stepYield:
+		last := r.history.Last()
+		return Result{}, fmt.Errorf("another Helm client began revision %d at %s; it has %s to finish",
+			last.Version, last.Info.LastDeployed.UTC().Format(time.RFC3339), r.Timeout.Duration)
+	case stepNone:
+		err = r.mark(r.history.Revisions().Marked(), marks)
+	default:
+		if found, err := r.versionToKeep(); found != "" || err != nil {
+			return Result{FoundVersion: found}, err
+		}
+		err = r.change(next, marks)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	if err := r.tidy(); err != nil {
+		return Result{}, err
+	}
+	return r.result(), nil
+}
+
+func (r *run) mark(revision *releasestore.Revision, marks releasestore.Marks) error {
+	if err := r.history.Flush(r.ctx); err != nil || revision.Marks == marks {
+		return err
+	}
+	revision.Marks = marks
+	return r.history.Save(r.ctx, revision)
+}
+
+func (r *run) change(next step, marks releasestore.Marks) error {
+	before := r.history.Revisions()
+	if err := r.maskStoredValues(inPlay(before)); err != nil {
+		return err
+	}
+	rendered, err := r.renderWithCRDs(next)
+	if err != nil {
+		return err
+	}
+	if same, err := r.alreadyRuns(rendered); err != nil {
+		return err
+	} else if same {
+		return r.mark(before.Last(), marks)
+	}
+	if err := r.closeInterrupted(); err != nil {
+		return err
+	}
+	if next == stepInstall {
+		if err := r.ensureNamespace(rendered); err != nil {
+			return err
+		}
+	}
+	store, err := r.history.Driver(r.recording, marks, rendered.Chart)
+	if err != nil {
+		return err
+	}
+	objects := &kubeClient{Client: r.stockClient(), run: r, earlier: inPlay(before)}
+	err = r.runHelm(next, rendered, objects, store)
+	switch {
+	case store.Err() != nil:
+		return errors.Join(err, store.Err())
+	case err == nil:
+		return nil
+	case r.history.Last() == before.Last():
+		return cmp.Or(objects.explainConflicts(rendered.Manifest), err)
+	case r.history.Last().Info.Status == release.StatusFailed:
+		return errors.Join(err, r.history.Delete(r.recording, expendable(r.history.Revisions())...))
+	default:
+		return err
+	}
+}
+
+func (r *run) configuration(objects kube.Interface, store driver.Driver) (*action.Configuration, error) {
+	apis, err := r.discovery.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return &action.Configuration{KubeClient: objects, Releases: storage.Init(store), Capabilities: apis.Capabilities, Log: discardLog}, nil
+}
+
+// runHelm never gives Helm a context to cancel, since Helm would return and carry on writing.
+// The action ends when its requests and waits fail.
+func (r *run) runHelm(next step, rendered *render.Output, objects *kubeClient, store driver.Driver) error {
+	config, err := r.configuration(objects, store)
+	if err != nil {
+		return err
+	}
+	if next == stepUpgrade {
+		upgrade := action.NewUpgrade(config)
+		upgrade.Namespace, upgrade.Timeout, upgrade.TakeOwnership = r.Namespace, r.Timeout.Duration, r.ForceAdopt
+		upgrade.PostRenderer, upgrade.ResetValues = fixedManifest(rendered.Manifest), true
+		_, err = upgrade.Run(r.ReleaseName, standIn(rendered), r.Payload.Values)
+		return err
+	}
+	// An install prunes nothing, so what failed attempts left goes first.
+	if len(objects.earlier) > 0 {
+		if err := objects.pruneAllBut(rendered.Manifest); err != nil {
+			return err
+		}
+	}
+	install := action.NewInstall(config)
+	install.Namespace, install.Timeout, install.TakeOwnership = r.Namespace, r.Timeout.Duration, r.ForceAdopt
+	install.PostRenderer, install.ReleaseName, install.Replace = fixedManifest(rendered.Manifest), r.ReleaseName, true
+	_, err = install.Run(standIn(rendered), r.Payload.Values)
+	return err
+}
+
+// closeInterrupted marks as failed what a dead process left open, which would block Helm for good.
+func (r *run) closeInterrupted() error {
+	for _, revision := range r.history.Revisions() {
+		if !interrupted(revision) {
+			continue
+		}
+		if err := r.history.Flush(r.ctx); err != nil {
+			return err
+		}
+		revision.Info.Description = "Interrupted while " + revision.Info.Status.String()
+		revision.Info.Status = release.StatusFailed
+		if err := r.history.Save(r.ctx, revision); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tidy leaves one deployed revision and a history of bounded length.
+func (r *run) tidy() error {
+	if err := r.closeInterrupted(); err != nil {
+		return err
+	}
+	history := r.history.Revisions()
+	for _, revision := range history {
+		if revision.Info.Status == release.StatusDeployed && revision != history.Deployed() {
+			revision.Info.Status = release.StatusSuperseded
+			if err := r.history.Save(r.ctx, revision); err != nil {
+				return err
+			}
+		}
+	}
+	if err := r.history.Delete(r.ctx, expendable(history)...); err != nil {
+		return err
+	}
+	return r.history.Flush(r.ctx)
+}
+
+func (r *run) ensureNamespace(rendered *render.Output) error {
+	err := r.client.Get(r.ctx, client.ObjectKey{Name: r.Namespace}, &corev1.Namespace{})
+	if !apierrors.IsNotFound(err) {
+		return err
+	}
+	if !r.CreateNamespace {
+		return fmt.Errorf("namespace %s does not exist: create it, or set spec.createNamespace to true", r.Namespace)
+	}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: map[string]string{"name": r.Namespace}}}
+	if rendered.OwnsNamespace {
+		r.claim(namespace)
+	}
+	return client.IgnoreAlreadyExists(r.client.Create(r.ctx, namespace))
+}
+
+func (r *run) result() Result {
+	deployed := r.history.Revisions().Deployed()
+	result := Result{Revision: deployed.Version, Notes: deployed.Info.Notes}
+	if deployed.Owner == "" {
+		// Its notes may hold values that the hub never saw, and so cannot be masked.
+		result.Notes = ""
+		r.warnings = append(r.warnings, fmt.Sprintf("revision %d was made by hand, and stays until the next change", deployed.Version))
+	}
+	if !r.history.Mirrored() {
+		r.warnings = append(r.warnings, "the release is too large for Helm's Secrets, so the Helm CLI does not show it")
+	}
+	return result
+}

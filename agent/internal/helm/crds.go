@@ -1,0 +1,165 @@
+package helm
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"helm.sh/helm/v3/pkg/kube"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/cli-runtime/pkg/resource"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/text"
+)
+
+var crdKind = apiextensionsv1.Kind("CustomResourceDefinition")
+
+func splitCRDs(objects kube.ResourceList) (others, crds kube.ResourceList) {
+	isCRD := func(object *resource.Info) bool { return identify(object).kind == crdKind }
+	return objects.Filter(func(object *resource.Info) bool { return !isCRD(object) }), objects.Filter(isCRD)
+}
+
+// applyCRDs applies a chart's crds/ folder as the policy says, and reports whether that changed anything.
+func (r *run) applyCRDs(files []string) (bool, error) {
+	if r.CRDs == fleet.CRDsSkip || len(files) == 0 {
+		return false, nil
+	}
+	objects, err := r.stockClient().Build(strings.NewReader("---\n"+strings.Join(files, "\n---\n")), false)
+	if err != nil {
+		return false, fmt.Errorf("reading the chart's CRDs: %w", err)
+	}
+	var (
+		mu      sync.Mutex
+		changed bool
+		differ  []string
+	)
+	objects = without(objects, nil)
+	err = eachByKind(objects, func(object *resource.Info) error {
+		wrote, differs, err := r.applyCRD(object)
+		mu.Lock()
+		defer mu.Unlock()
+		changed = changed || wrote
+		if differs {
+			differ = append(differ, object.Name)
+		}
+		return err
+	})
+	if err != nil {
+		return false, err
+	}
+	if slices.Sort(differ); len(differ) > 0 {
+		r.warnings = append(r.warnings, fmt.Sprintf("these CRDs differ from the chart's: %s. Set spec.crds to Upgrade to update them", text.List(differ, 5)))
+	}
+	if changed {
+		err = r.awaitServed(objects)
+	}
+	return changed, err
+}
+
+func (r *run) applyCRD(object *resource.Info) (wrote, differs bool, err error) {
+	objects, wanted := r.resource(object.Mapping, object.Namespace), object.Object.(*unstructured.Unstructured)
+	live, err := r.get(object)
+	if err != nil {
+		return false, false, err
+	}
+	if live == nil {
+		_, err := objects.Create(r.ctx, wanted, metav1.CreateOptions{FieldManager: fieldManager})
+		return true, false, client.IgnoreAlreadyExists(err)
+	}
+	options := metav1.ApplyOptions{FieldManager: fieldManager, Force: true}
+	if r.CRDs != fleet.CRDsUpgrade {
+		// A dry run fills in the server's defaults, which are no difference.
+		options.DryRun = []string{metav1.DryRunAll}
+	}
+	applied, err := objects.Apply(r.ctx, object.Name, wanted, options)
+	changes := err != nil || !reflect.DeepEqual(applied.Object["spec"], live.Object["spec"])
+	if r.CRDs == fleet.CRDsUpgrade {
+		return changes, false, err
+	}
+	return false, changes, nil
+}
+
+func asCRD(live *unstructured.Unstructured) (crd *apiextensionsv1.CustomResourceDefinition, err error) {
+	crd = &apiextensionsv1.CustomResourceDefinition{}
+	return crd, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, crd)
+}
+
+func servedVersions(crd *apiextensionsv1.CustomResourceDefinition) (served []schema.GroupVersionResource) {
+	for _, version := range crd.Spec.Versions {
+		if version.Served {
+			served = append(served, schema.GroupVersionResource{Group: crd.Spec.Group, Version: version.Name, Resource: crd.Spec.Names.Plural})
+		}
+	}
+	return served
+}
+
+// awaitServed waits until discovery shows the CRDs among the objects, so that this chart and the next can use them.
+func (r *run) awaitServed(objects kube.ResourceList) error {
+	_, crds := splitCRDs(objects)
+	if len(crds) == 0 {
+		return nil
+	}
+	var expected []schema.GroupVersionResource
+	err := r.await(crds, "the API server to accept", r.Timeout.Duration, func(live *unstructured.Unstructured) (bool, error) {
+		if live == nil {
+			return false, nil
+		}
+		crd, err := asCRD(live)
+		if err != nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
+			return false, err
+		}
+		expected = append(expected, servedVersions(crd)...)
+		return true, nil
+	})
+	if err != nil {
+		return err
+	}
+	// Discovery has no watch, and follows within moments.
+	err = wait.PollUntilContextTimeout(r.Superseded, 100*time.Millisecond, r.Timeout.Duration, true, func(context.Context) (bool, error) {
+		r.discovery.Changed()
+		apis, err := r.discovery.Snapshot()
+		return err == nil && !slices.ContainsFunc(expected, func(resource schema.GroupVersionResource) bool {
+			_, err := apis.Mapper.KindFor(resource)
+			return err != nil
+		}), err
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for the chart's CRDs to be served: %w", err)
+	}
+	return nil
+}
+
+// hasObjects reports whether deleting a CRD would delete objects.
+func (r *run) hasObjects(object *resource.Info) (bool, error) {
+	live, err := r.get(object)
+	if live == nil {
+		return false, err
+	}
+	crd, err := asCRD(live)
+	if err != nil {
+		return false, err
+	}
+	served := servedVersions(crd)
+	if len(served) == 0 {
+		// Nothing can tell.
+		return true, nil
+	}
+	list, err := r.dynamic.Resource(served[0]).List(r.ctx, metav1.ListOptions{Limit: 1})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil && len(list.Items) > 0, err
+}

@@ -1,0 +1,127 @@
+// Package helm runs the Helm SDK's actions, many at once, over shared connections and discovery.
+package helm
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"helm.sh/helm/v3/pkg/kube"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/agent/internal/kubeapi"
+	"flotilla.dev/agent/internal/releasestore"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/payload"
+	"flotilla.dev/shared/redact"
+	"flotilla.dev/shared/worker"
+)
+
+const (
+	// fieldManager is the Helm CLI's, so that a release can pass between it and the agent.
+	fieldManager = "helm"
+	// recordingGrace is how long after a shutdown an action may still record that it failed.
+	recordingGrace = 5 * time.Second
+)
+
+// Engine installs, upgrades and uninstalls releases on the agent's cluster.
+type Engine struct {
+	host      string
+	transport http.RoundTripper
+	dynamic   dynamic.Interface
+	client    client.Client
+	discovery *kubeapi.Discovery
+	renderers *worker.Pool
+}
+
+// NewEngine returns an Engine. The client must not read from a cache.
+func NewEngine(config *rest.Config, c client.Client, discovery *kubeapi.Discovery, renderers *worker.Pool) (*Engine, error) {
+	kube.ManagedFieldsManager = fieldManager
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	dynamicClient, err := dynamic.NewForConfigAndClient(config, &http.Client{Transport: transport})
+	return &Engine{config.Host, transport, dynamicClient, c, discovery, renderers}, err
+}
+
+// Request is one piece of work. The caller must not run two for the same release at once.
+type Request struct {
+	fleet.HelmWork
+	Owner fleet.Owner
+	// Payload and Archive are needed only by Apply, which fetches the archive only if it has to.
+	Payload payload.Payload
+	Archive func(context.Context) ([]byte, error)
+	// FirstContact says that this owner has not yet succeeded on this cluster.
+	FirstContact bool
+	// Superseded ends the request's waits when it is done, and lets its writes finish.
+	Superseded context.Context
+	// Waiting is told of each wait, and returns a function to call when that ends.
+	Waiting func(what string) (ended func())
+}
+
+// Result is what a request achieved. It is free of secret values, as errors are.
+type Result struct {
+	Revision int
+	Notes    string
+	Warnings []string
+	// FoundVersion is set, and nothing was done, if KeepVersion met a release at another version.
+	FoundVersion string
+}
+
+// run is one request in progress.
+type run struct {
+	*Engine
+	Request
+	ctx context.Context
+	// recording outlasts ctx a little.
+	recording context.Context
+	history   *releasestore.History
+	secrets   redact.Redactor
+	warnings  []string
+}
+
+// do runs a request on a release's history, and masks secret values in all that comes of it.
+func (e *Engine) do(ctx context.Context, request Request, act func(*run) (Result, error)) (result Result, err error) {
+	recording, stopRecording := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopRecording()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(recordingGrace, stopRecording) })()
+
+	r := &run{Engine: e, Request: request, ctx: ctx, recording: recording}
+	r.secrets.Add(request.Payload.Sensitive...)
+	if r.history, err = releasestore.Open(ctx, e.client, request.Namespace, request.ReleaseName); err != nil {
+		return Result{}, err
+	}
+	if result, err = act(r); err != nil {
+		return Result{}, errors.New(r.secrets.Text(err.Error()))
+	}
+	result.Notes = r.secrets.Text(result.Notes)
+	for _, warning := range r.warnings {
+		result.Warnings = append(result.Warnings, r.secrets.Text(warning))
+	}
+	return result, nil
+}
+
+// maskStoredValues masks the values of earlier revisions that the request no longer has. Which of them
+// came from Secrets is not recorded, and errors quote old objects too.
+func (r *run) maskStoredValues(revisions releasestore.Revisions) error {
+	current := map[string]bool{}
+	for _, leaf := range redact.Leaves(r.Payload.Values) {
+		current[leaf] = true
+	}
+	for _, revision := range revisions {
+		content, err := r.history.Content(r.ctx, revision)
+		if err != nil {
+			return err
+		}
+		for _, leaf := range redact.Leaves(content.Config) {
+			if !current[leaf] {
+				r.secrets.Add(leaf)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"helm.sh/helm/v3/pkg/kube"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/cli-runtime/pkg/resource"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/kubectl/pkg/validation"
+)
+
+// discardLog drops Helm's log, which quotes objects and values.
+func discardLog(string, ...any) {}
+
+// stockClient returns Helm's own client over the agent's connections. Its requests end with the run.
+func (r *run) stockClient() *kube.Client {
+	return &kube.Client{Factory: factory{r}, Namespace: r.Namespace, Log: discardLog}
+}
+
+// resource returns a client for one kind. The namespace is ignored for kinds that have none.
+func (e *Engine) resource(mapping *meta.RESTMapping, namespace string) dynamic.ResourceInterface {
+	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
+		return e.dynamic.Resource(mapping.Resource)
+	}
+	return e.dynamic.Resource(mapping.Resource).Namespace(namespace)
+}
+
+// factory replaces kubectl's, which would run discovery and parse OpenAPI documents for every action.
+type factory struct{ run *run }
+
+// ToRESTConfig returns a new config each time, because the builder writes into it.
+func (f factory) ToRESTConfig() (*rest.Config, error) {
+	return &rest.Config{Host: f.run.host, Transport: boundTransport{f.run.ctx, f.run.transport}, QPS: -1, WarningHandler: rest.NoWarnings{}}, nil
+}
+
+func (f factory) ToRESTMapper() (meta.RESTMapper, error) { return f.run.discovery.Mapper() }
+
+func (f factory) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
+	return nil, errors.New("building objects from a manifest needs no discovery client")
+}
+
+func (f factory) ToRawKubeConfigLoader() clientcmd.ClientConfig {
+	return clientcmd.NewDefaultClientConfig(clientcmdapi.Config{}, &clientcmd.ConfigOverrides{Context: clientcmdapi.Context{Namespace: f.run.Namespace}})
+}
+
+func (f factory) DynamicClient() (dynamic.Interface, error) { return f.run.dynamic, nil }
+
+func (f factory) KubernetesClientSet() (*kubernetes.Clientset, error) {
+	config, _ := f.ToRESTConfig()
+	return kubernetes.NewForConfig(config)
+}
+
+func (f factory) NewBuilder() *resource.Builder { return resource.NewBuilder(f) }
+
+// Validator checks nothing, which is what the Helm CLI's does against any server that can validate fields itself.
+func (f factory) Validator(string) (validation.Schema, error) { return validation.NullSchema{}, nil }
+
+// boundTransport ties requests to a context, since Helm makes them with none.
+type boundTransport struct {
+	ctx  context.Context
+	next http.RoundTripper
+}
+
+func (t boundTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	return t.next.RoundTrip(request.WithContext(t.ctx))
+}

@@ -1,0 +1,162 @@
+package helm
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/kube"
+	"helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/resource"
+
+	"flotilla.dev/agent/internal/releasestore"
+)
+
+// kubeClient is Helm's client, changed where a long-running process that retries needs more than a CLI does.
+type kubeClient struct {
+	*kube.Client
+	run *run
+	// earlier holds the revisions whose objects may exist.
+	earlier releasestore.Revisions
+}
+
+// IsReachable saves a request: the history was read a moment ago.
+func (c *kubeClient) IsReachable() error { return nil }
+
+// GetPodList finds no pods, so that the logs of hooks, which may hold secrets, are not copied anywhere.
+func (c *kubeClient) GetPodList(string, metav1.ListOptions) (*corev1.PodList, error) {
+	return &corev1.PodList{}, nil
+}
+
+// Build parses a manifest. Helm validates only new ones, and an old one may name APIs that are gone.
+func (c *kubeClient) Build(manifest io.Reader, isNew bool) (kube.ResourceList, error) {
+	if isNew {
+		return c.Client.Build(manifest, true)
+	}
+	text, err := io.ReadAll(manifest)
+	if err != nil {
+		return nil, err
+	}
+	return c.run.buildStored(string(text))
+}
+
+// Create makes objects kind by kind, and stops at the first kind that fails.
+func (c *kubeClient) Create(objects kube.ResourceList) (*kube.Result, error) {
+	err := eachByKind(objects, func(object *resource.Info) error {
+		err := c.createOne(object)
+		if apierrors.IsAlreadyExists(err) && annotations(object)[release.HookAnnotation] != "" {
+			return c.redoHook(object, err)
+		}
+		return err
+	})
+	if err == nil {
+		err = c.run.awaitServed(objects)
+	}
+	return &kube.Result{Created: objects}, err
+}
+
+func (c *kubeClient) createOne(object *resource.Info) error {
+	_, err := c.Client.Create(kube.ResourceList{object})
+	// Helm wraps even one error in a list, whose text has several lines.
+	if cause := errors.Unwrap(err); cause != nil {
+		return cause
+	}
+	return err
+}
+
+// redoHook deals with what an earlier run of a hook left, which would block every retry.
+// Jobs and Pods run again. Anything else may hold data, so it is updated in place.
+func (c *kubeClient) redoHook(hook *resource.Info, exists error) error {
+	live, err := c.run.get(hook)
+	if err != nil {
+		return err
+	}
+	if live != nil && live.GetAnnotations()[release.HookAnnotation] == "" {
+		return exists
+	}
+	only := kube.ResourceList{hook}
+	if !runsToCompletion(hook) {
+		_, err := c.Client.UpdateThreeWayMerge(only, only, false)
+		return err
+	}
+	if _, errs := c.Delete(only); len(errs) > 0 {
+		return errors.Join(errs...)
+	}
+	if err := c.WaitForDelete(only, c.run.Timeout.Duration); err != nil {
+		return err
+	}
+	return c.createOne(hook)
+}
+
+// Update patches and creates objects, and only then prunes. Unlike Helm's, it also undoes and prunes what
+// failed revisions did, treats custom resources as it does built-in ones, and fails if pruning fails.
+func (c *kubeClient) Update(original, target kube.ResourceList, _ bool) (*kube.Result, error) {
+	existing, err := c.earlierObjects()
+	if err != nil {
+		return &kube.Result{}, err
+	}
+	baselines := map[identity][]*resource.Info{}
+	for _, object := range append(slices.Clone(original), existing...) {
+		id := identify(object)
+		if !slices.ContainsFunc(baselines[id], func(other *resource.Info) bool { return sameContent(object, other) }) {
+			baselines[id] = append(baselines[id], object)
+		}
+	}
+	err = eachByKind(target, func(object *resource.Info) error {
+		from := baselines[identify(object)]
+		if len(from) == 0 {
+			from = []*resource.Info{object}
+		}
+		// Newest first, since that most likely is what the cluster has. Helm overwrites what it is given.
+		for _, baseline := range slices.Backward(from) {
+			if _, err := c.Client.UpdateThreeWayMerge(kube.ResourceList{baseline}, kube.ResourceList{clone(object)}, false); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		err = c.run.awaitServed(target)
+	}
+	if err == nil {
+		err = c.run.remove(without(existing, target))
+	}
+	return &kube.Result{Updated: target}, err
+}
+
+// UpdateThreeWayMerge is what an install calls when it takes objects over.
+func (c *kubeClient) UpdateThreeWayMerge(original, target kube.ResourceList, force bool) (*kube.Result, error) {
+	return c.Update(original, target, force)
+}
+
+func (c *kubeClient) earlierObjects() (all kube.ResourceList, err error) {
+	for _, revision := range c.earlier {
+		content, err := c.run.history.Content(c.run.ctx, revision)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := c.run.buildStored(content.Manifest)
+		if err != nil {
+			return nil, fmt.Errorf("reading the manifest of revision %d: %w", revision.Version, err)
+		}
+		all = append(all, objects...)
+	}
+	return all, nil
+}
+
+func (c *kubeClient) pruneAllBut(manifest string) error {
+	wanted, err := c.Build(strings.NewReader(manifest), true)
+	if err != nil {
+		return err
+	}
+	existing, err := c.earlierObjects()
+	if err != nil {
+		return err
+	}
+	return c.run.remove(without(existing, wanted))
+}

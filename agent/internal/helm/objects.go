@@ -1,0 +1,143 @@
+package helm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"helm.sh/helm/v3/pkg/kube"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/cli-runtime/pkg/resource"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/shared/chartfs"
+)
+
+// parallelObjects bounds one action's requests in flight.
+const parallelObjects = 8
+
+// identity is the same for an object in all versions of its API.
+type identity struct {
+	kind            schema.GroupKind
+	namespace, name string
+}
+
+func identify(object *resource.Info) identity {
+	id := identity{kind: object.Mapping.GroupVersionKind.GroupKind(), name: object.Name}
+	if object.Namespaced() {
+		id.namespace = object.Namespace
+	}
+	return id
+}
+
+func (id identity) String() string {
+	return id.kind.Kind + " " + strings.TrimPrefix(id.namespace+"/"+id.name, "/")
+}
+
+func annotations(object *resource.Info) map[string]string {
+	return object.Object.(*unstructured.Unstructured).GetAnnotations()
+}
+
+func sameContent(a, b *resource.Info) bool { return reflect.DeepEqual(a.Object, b.Object) }
+
+func clone(object *resource.Info) *resource.Info {
+	copied := *object
+	copied.Object = object.Object.DeepCopyObject()
+	return &copied
+}
+
+// without returns, once each, the objects that are not among the wanted.
+func without(objects, wanted kube.ResourceList) (rest kube.ResourceList) {
+	seen := map[identity]bool{}
+	for _, object := range wanted {
+		seen[identify(object)] = true
+	}
+	for _, object := range objects {
+		if id := identify(object); !seen[id] {
+			seen[id] = true
+			rest = append(rest, object)
+		}
+	}
+	return rest
+}
+
+// eachByKind works through neighbours of one kind at once, and stops after a kind with errors.
+func eachByKind(objects kube.ResourceList, do func(*resource.Info) error) error {
+	for len(objects) > 0 {
+		size := 1
+		for size < len(objects) && identify(objects[size]).kind == identify(objects[0]).kind {
+			size++
+		}
+		errs := make([]error, size)
+		var group errgroup.Group
+		group.SetLimit(parallelObjects)
+		for i, object := range objects[:size] {
+			group.Go(func() error {
+				if err := do(object); err != nil {
+					errs[i] = fmt.Errorf("%s: %w", identify(object), err)
+				}
+				return nil
+			})
+		}
+		if err := cmp.Or(group.Wait(), errors.Join(errs...)); err != nil {
+			return err
+		}
+		objects = objects[size:]
+	}
+	return nil
+}
+
+// get returns the live object, or nil if there is none.
+func (r *run) get(object *resource.Info) (*unstructured.Unstructured, error) {
+	if object.Name == "" {
+		return nil, nil
+	}
+	live, err := r.resource(object.Mapping, object.Namespace).Get(r.ctx, object.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return live, nil
+}
+
+// buildStored parses the manifest of an earlier revision. Objects whose API version is gone are read at the
+// version that is served now, and those whose kind is gone are left out.
+func (r *run) buildStored(manifest string) (kube.ResourceList, error) {
+	built, buildErr := r.stockClient().Build(strings.NewReader(manifest), false)
+	if buildErr == nil {
+		return built, nil
+	}
+	objects, err := chartfs.Objects(manifest)
+	if err != nil {
+		return nil, buildErr
+	}
+	mapper, err := r.discovery.Mapper()
+	if err != nil {
+		return nil, err
+	}
+	var served strings.Builder
+	for _, object := range objects {
+		kind := object.GroupVersionKind()
+		mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
+		if meta.IsNoMatchError(err) {
+			mapping, err = mapper.RESTMapping(kind.GroupKind())
+		}
+		if meta.IsNoMatchError(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		object.SetGroupVersionKind(mapping.GroupVersionKind)
+		encoded, err := object.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(&served, "---\n%s\n", encoded)
+	}
+	return r.stockClient().Build(strings.NewReader(served.String()), false)
+}

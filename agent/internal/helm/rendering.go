@@ -1,0 +1,113 @@
+package helm
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/agent/internal/render"
+	"flotilla.dev/shared/redact"
+)
+
+// renderWithCRDs renders the chart and applies its CRDs. If that adds APIs it renders again, so that templates see them.
+func (r *run) renderWithCRDs(next step) (*render.Output, error) {
+	archive, err := r.Archive(r.ctx)
+	if err != nil {
+		return nil, err
+	}
+	rendered, err := r.render(archive, next)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := r.applyCRDs(rendered.CRDs)
+	if err == nil && changed {
+		rendered, err = r.render(archive, next)
+	}
+	if err == nil && rendered.Failure != "" {
+		err = errors.New(rendered.Failure)
+	}
+	return rendered, err
+}
+
+func (r *run) render(archive []byte, next step) (*render.Output, error) {
+	apis, err := r.discovery.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	options := chartutil.ReleaseOptions{Name: r.ReleaseName, Namespace: r.Namespace, Revision: 1, IsInstall: true}
+	if next == stepUpgrade {
+		options.Revision, options.IsInstall, options.IsUpgrade = r.history.Last().Version+1, false, true
+	}
+	in := render.Input{Archive: archive, Values: r.Payload.Values, Patches: r.Payload.Patches, Release: options, Capabilities: apis.Capabilities}
+	return render.Chart(r.Superseded, r.renderers, in, func(query render.Query) (map[string]any, error) { return r.lookup(r.Superseded, query) })
+}
+
+func (r *run) lookup(ctx context.Context, query render.Query) (map[string]any, error) {
+	mapper, err := r.discovery.Mapper()
+	if err != nil {
+		return nil, err
+	}
+	kind := schema.FromAPIVersionAndKind(query.APIVersion, query.Kind)
+	mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if err != nil {
+		return nil, err
+	}
+	var found runtime.Unstructured
+	if resource := r.resource(mapping, query.Namespace); query.Name == "" {
+		found, err = resource.List(ctx, metav1.ListOptions{})
+	} else {
+		found, err = resource.Get(ctx, query.Name, metav1.GetOptions{})
+	}
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	if kind.GroupKind() == (schema.GroupKind{Kind: "Secret"}) {
+		r.maskSecret(found)
+	}
+	return found.UnstructuredContent(), nil
+}
+
+// maskSecret keeps what a template looked up in a Secret, or a list of them, from reaching the hub.
+func (r *run) maskSecret(secret runtime.Unstructured) {
+	if secret.IsList() {
+		_ = secret.EachListItem(func(item runtime.Object) error {
+			r.maskSecret(item.(runtime.Unstructured))
+			return nil
+		})
+	}
+	for _, encoded := range redact.Leaves(secret.UnstructuredContent()["data"]) {
+		plain, _ := base64.StdEncoding.DecodeString(encoded) // the API server sends valid base64
+		r.secrets.Add(string(plain))
+	}
+}
+
+// standIn returns a chart that yields the rendered hooks and notes without running any of the user's
+// templates. Helm's actions insist on rendering, and get the manifest through fixedManifest.
+func standIn(rendered *render.Output) *chart.Chart {
+	literal := strings.NewReplacer("{{", `{{"{{"}}`)
+	texts := map[string]string{"templates/NOTES.txt": literal.Replace(rendered.Notes)}
+	for _, hook := range rendered.Hooks {
+		texts[strings.TrimPrefix(hook.Path, rendered.Metadata.Name+"/")] += "---\n" + literal.Replace(hook.Manifest) + "\n"
+	}
+	c := &chart.Chart{Metadata: &chart.Metadata{APIVersion: chart.APIVersionV2, Name: rendered.Metadata.Name, Version: rendered.Metadata.Version}}
+	for name, text := range texts {
+		c.Templates = append(c.Templates, &chart.File{Name: name, Data: []byte(text)})
+	}
+	return c
+}
+
+// fixedManifest is a post-renderer that gives Helm a manifest rendered elsewhere.
+type fixedManifest string
+
+func (m fixedManifest) Run(*bytes.Buffer) (*bytes.Buffer, error) {
+	return bytes.NewBufferString(string(m)), nil
+}

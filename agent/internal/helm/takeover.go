@@ -1,0 +1,79 @@
+package helm
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"helm.sh/helm/v3/pkg/chart"
+
+	"flotilla.dev/agent/internal/releasestore"
+	"flotilla.dev/agent/internal/render"
+	"flotilla.dev/shared/blob"
+)
+
+func (r *run) storedChart(revision *releasestore.Revision) (*releasestore.Content, *chart.Chart, error) {
+	content, err := r.history.Content(r.ctx, revision)
+	if err != nil {
+		return nil, nil, err
+	}
+	stored, err := decodeChart(content.Chart)
+	return content, stored, err
+}
+
+func decodeChart(encoded json.RawMessage) (*chart.Chart, error) {
+	var decoded chart.Chart
+	if len(encoded) > 0 {
+		if err := json.Unmarshal(encoded, &decoded); err != nil {
+			return nil, err
+		}
+	}
+	if decoded.Metadata == nil {
+		decoded.Metadata = &chart.Metadata{}
+	}
+	return &decoded, nil
+}
+
+// versionToKeep returns the version of a release that was there first, if a request with no version would change it.
+func (r *run) versionToKeep() (string, error) {
+	deployed := r.history.Revisions().Deployed()
+	if r.KeepVersion == "" || !r.FirstContact || deployed == nil {
+		return "", nil
+	}
+	_, stored, err := r.storedChart(deployed)
+	if err != nil || stored.Name() != r.Chart.Name || stored.Metadata.Version == r.Chart.Version {
+		return "", err
+	}
+	return stored.Metadata.Version, nil
+}
+
+// alreadyRuns reports whether another tool deployed this very chart with these values. Such a release is
+// taken over as it is: an upgrade would run its hooks, and restart pods whose templates hold random text.
+func (r *run) alreadyRuns(rendered *render.Output) (bool, error) {
+	history := r.history.Revisions()
+	if history.Marked() != nil || history.Deployed() == nil || history.Deployed() != history.Last() || len(r.Payload.Patches) > 0 {
+		return false, nil
+	}
+	content, stored, err := r.storedChart(history.Last())
+	if err != nil {
+		return false, err
+	}
+	wanted, err := decodeChart(rendered.Chart)
+	if err != nil {
+		return false, err
+	}
+	// The stored defaults of a chart with dependencies include theirs, merged in a way that differs between Helm versions.
+	sameDefaults := sameValues(stored.Values, wanted.Values) || len(wanted.Metadata.Dependencies) > 0
+	return stored.Name() == wanted.Name() && stored.Metadata.Version == wanted.Metadata.Version &&
+		reflect.DeepEqual(fileDigests(stored), fileDigests(wanted)) &&
+		sameDefaults && sameValues(content.Config, r.Payload.Values), nil
+}
+
+func fileDigests(c *chart.Chart) map[string]string {
+	digests := map[string]string{}
+	for _, file := range append(c.Templates, c.Files...) {
+		digests[file.Name] = blob.Digest(file.Data)
+	}
+	return digests
+}
+
+func sameValues(a, b map[string]any) bool { return len(a)+len(b) == 0 || reflect.DeepEqual(a, b) }

@@ -1,0 +1,132 @@
+// Package kubeapi shares what the agent knows of its cluster's APIs between all Helm actions.
+package kubeapi
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/restmapper"
+)
+
+const (
+	// settleTime covers the lag between a change to a CRD and its effect on discovery.
+	settleTime = 2 * time.Second
+	// maxAge bounds how long an upgrade of the API server goes unnoticed.
+	maxAge = time.Minute
+)
+
+// Snapshot is the cluster's version and APIs at one moment.
+type Snapshot struct {
+	Capabilities *chartutil.Capabilities
+	Mapper       meta.RESTMapper
+	taken        time.Time
+}
+
+// Discovery caches Snapshots.
+type Discovery struct {
+	client      discovery.DiscoveryInterface
+	trustedFrom atomic.Pointer[time.Time]
+
+	mu      sync.Mutex
+	current *Snapshot
+}
+
+// NewDiscovery returns an empty cache. Call Changed on it whenever a CRD or an APIService changes.
+func NewDiscovery(client discovery.DiscoveryInterface) *Discovery {
+	d := &Discovery{client: client}
+	d.trustedFrom.Store(&time.Time{})
+	return d
+}
+
+// Changed says that the cluster's APIs are changing.
+func (d *Discovery) Changed() { d.trustedFrom.Store(new(time.Now().Add(settleTime))) }
+
+// Snapshot returns the cached Snapshot, or a new one if that may be out of date.
+func (d *Discovery) Snapshot() (*Snapshot, error) {
+	now, trustedFrom := time.Now(), *d.trustedFrom.Load()
+	switch {
+	case trustedFrom.After(now):
+		return d.since(now)
+	case now.Sub(trustedFrom) < maxAge:
+		return d.since(trustedFrom)
+	default:
+		return d.since(now.Add(-maxAge))
+	}
+}
+
+// since returns a Snapshot no older than the given time. Callers that wait together share one.
+func (d *Discovery) since(oldest time.Time) (*Snapshot, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.current != nil && !d.current.taken.Before(oldest) {
+		return d.current, nil
+	}
+	snapshot, err := d.fetch()
+	if err != nil {
+		return nil, fmt.Errorf("discovering the cluster's APIs: %w", err)
+	}
+	d.current = snapshot
+	return snapshot, nil
+}
+
+func (d *Discovery) fetch() (*Snapshot, error) {
+	taken := time.Now()
+	cached := memory.NewMemCacheClient(d.client)
+	server, err := cached.ServerVersion()
+	if err != nil {
+		return nil, err
+	}
+	// Both tolerate an aggregated API that is down, as the Helm CLI does.
+	versions, err := action.GetVersionSet(cached)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := restmapper.GetAPIGroupResources(cached)
+	if err != nil {
+		return nil, err
+	}
+	return &Snapshot{
+		Capabilities: &chartutil.Capabilities{
+			KubeVersion: chartutil.KubeVersion{Version: server.GitVersion, Major: server.Major, Minor: server.Minor},
+			APIVersions: versions,
+			HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
+		},
+		Mapper: restmapper.NewDiscoveryRESTMapper(groups),
+		taken:  taken,
+	}, nil
+}
+
+// Mapper returns a mapper for one task. It looks again before it calls a kind unknown.
+func (d *Discovery) Mapper() (meta.RESTMapper, error) {
+	snapshot, err := d.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return retryingMapper{snapshot.Mapper, d, time.Now()}, nil
+}
+
+type retryingMapper struct {
+	meta.RESTMapper
+	discovery *Discovery
+	began     time.Time
+}
+
+func (m retryingMapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
+	mapping, err := m.RESTMapper.RESTMapping(kind, versions...)
+	if !meta.IsNoMatchError(err) {
+		return mapping, err
+	}
+	fresh, err := m.discovery.since(m.began)
+	if err != nil {
+		return nil, err
+	}
+	return fresh.Mapper.RESTMapping(kind, versions...)
+}

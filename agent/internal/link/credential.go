@@ -1,0 +1,93 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+)
+
+// credentialSecret, in the agent's own namespace, has the keys of the join Secret and the durable token.
+const credentialSecret = "flotilla-agent-credential"
+
+var errNotRegistered = errors.New("no hub is configured: run kubectl flotilla register to connect this cluster")
+
+// credential is the way to one registration on one hub.
+type credential struct {
+	address
+	token string
+}
+
+type address struct{ server, ca, namespace string }
+
+// load returns the zero credential if the Secret is missing.
+func (l *Link) load(ctx context.Context, name string) (credential, error) {
+	var secret corev1.Secret
+	err := l.Local.Get(ctx, client.ObjectKey{Namespace: l.Namespace, Name: name}, &secret)
+	at := func(key string) string { return string(secret.Data[key]) }
+	return credential{address{at(fleet.KeyServer), at(fleet.KeyCA), at(fleet.KeyNamespace)}, at(fleet.KeyToken)}, client.IgnoreNotFound(err)
+}
+
+func (l *Link) store(ctx context.Context, c credential) error {
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: l.Namespace, Name: credentialSecret},
+		StringData: map[string]string{fleet.KeyServer: c.server, fleet.KeyCA: c.ca, fleet.KeyNamespace: c.namespace, fleet.KeyToken: c.token},
+	}
+	err := l.Local.Update(ctx, secret)
+	if apierrors.IsNotFound(err) {
+		err = l.Local.Create(ctx, secret)
+	}
+	return err
+}
+
+// credential returns the stored credential, after joining if the join Secret is for a new registration.
+func (l *Link) credential(ctx context.Context) (credential, error) {
+	stored, err := l.load(ctx, credentialSecret)
+	if err != nil {
+		return credential{}, err
+	}
+	join, err := l.load(ctx, fleet.JoinSecret)
+	switch {
+	case err != nil:
+		return credential{}, err
+	case join.token == "" && stored.token == "":
+		return credential{}, errNotRegistered
+	case join.token == "":
+		return stored, nil
+	case join.namespace == stored.namespace:
+		return credential{join.address, stored.token}, nil
+	}
+	joined, err := l.exchange(ctx, join)
+	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
+		err = fmt.Errorf("the hub refused the join token, which works once and for an hour: run kubectl flotilla register again: %w", err)
+	} else if err != nil {
+		err = fmt.Errorf("joining the hub at %s: %w", join.server, err)
+	}
+	if err != nil && stored.token != "" {
+		log.FromContext(ctx).Error(err, "Keeping the earlier registration")
+		return stored, nil
+	}
+	return joined, err
+}
+
+// exchange fetches the cluster's current token and stores it before its first use, so that a crash loses nothing.
+func (l *Link) exchange(ctx context.Context, c credential) (credential, error) {
+	hub, err := dial(l.LocalConfig, c)
+	if err != nil {
+		return credential{}, err
+	}
+	defer hub.hangUp()
+	var secret corev1.Secret
+	if err := hub.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: fleet.CredentialSecret}, &secret); err != nil {
+		return credential{}, err
+	}
+	c.token = string(secret.Data[fleet.KeyToken])
+	return c, l.store(ctx, c)
+}

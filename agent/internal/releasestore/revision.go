@@ -1,0 +1,176 @@
+package releasestore
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+
+	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	appv1alpha1 "flotilla.dev/shared/api/app/v1alpha1"
+	"flotilla.dev/shared/text"
+)
+
+// Annotations of a Release. They are not in its spec, which an older CRD would prune.
+const (
+	annotationOwner       = "flotilla.dev/owner"
+	annotationFingerprint = "flotilla.dev/fingerprint"
+	annotationOverflow    = "flotilla.dev/overflow"
+	annotationUnmirrored  = "flotilla.dev/unmirrored"
+)
+
+// The limits that keep a Release's status from outgrowing the object.
+const (
+	maxDescription = 8 << 10
+	maxNotes       = 256 << 10
+)
+
+// Marks say for whom, and from which inputs, Flotilla made a revision. They are empty on any other.
+type Marks struct{ Owner, Fingerprint string }
+
+func marksOf(annotations map[string]string) Marks {
+	return Marks{annotations[annotationOwner], annotations[annotationFingerprint]}
+}
+
+func (m Marks) annotations() map[string]string {
+	if m.Owner == "" {
+		return map[string]string{}
+	}
+	return map[string]string{annotationOwner: m.Owner, annotationFingerprint: m.Fingerprint}
+}
+
+// Revision is one revision of a release.
+type Revision struct {
+	Version int
+	Info    release.Info
+	Marks
+
+	labels     map[string]string
+	unmirrored bool
+	// object is the Release as last read or written. It is nil for a revision known only from a Helm Secret.
+	object *appv1alpha1.Release
+	// unsaved says that object is missing or behind.
+	unsaved bool
+	// content is decoded on demand, since most of a history is never looked at.
+	content *Content
+	fields  fields
+}
+
+// Content is what a revision installed, under the JSON names that Helm uses.
+type Content struct {
+	Chart    json.RawMessage `json:"chart,omitempty"`
+	Config   map[string]any  `json:"config,omitempty"`
+	Manifest string          `json:"manifest,omitempty"`
+	Hooks    []*release.Hook `json:"hooks,omitempty"`
+}
+
+// fields holds the compressed data fields of a Release by their JSON names.
+type fields map[string][]byte
+
+const fieldHooks = "hooksData"
+
+func (c *Content) parts() map[string]any {
+	return map[string]any{"chartData": &c.Chart, "configData": &c.Config, "manifestData": &c.Manifest, fieldHooks: &c.Hooks}
+}
+
+func specParts(spec *appv1alpha1.ReleaseSpec) map[string]*string {
+	return map[string]*string{"chartData": &spec.ChartData, "configData": &spec.ConfigData, "manifestData": &spec.ManifestData, fieldHooks: &spec.HooksData}
+}
+
+func revisionOf(object *appv1alpha1.Release) *Revision {
+	return &Revision{
+		Version: object.Spec.Version, Info: infoOf(object.Status), Marks: marksOf(object.Annotations),
+		labels: customLabels(object.Labels), unmirrored: object.Annotations[annotationUnmirrored] != "", object: object,
+	}
+}
+
+func customLabels(labels map[string]string) map[string]string {
+	custom := maps.Clone(labels)
+	for _, key := range driver.GetSystemLabels() {
+		delete(custom, key)
+	}
+	return custom
+}
+
+// Content returns what a revision installed. Callers must not change it.
+func (h *History) Content(ctx context.Context, r *Revision) (*Content, error) {
+	if r.content != nil {
+		return r.content, nil
+	}
+	content, stored := &Content{}, fields{}
+	for name, part := range content.parts() {
+		data, err := h.readField(ctx, r.object, name)
+		if err == nil {
+			err = decodeJSON(data, part)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading spec.%s of Release %s/%s, which must be restored or deleted: %w", name, h.namespace, r.object.Name, err)
+		}
+		stored[name] = data
+	}
+	r.content, r.fields = content, stored
+	return content, nil
+}
+
+func (h *History) key(version int) string {
+	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", h.name, version)
+}
+
+func (h *History) objectMeta(r *Revision, exists bool) metav1.ObjectMeta {
+	labels := map[string]string{"name": h.name, "owner": "helm", "status": r.Info.Status.String(), "version": strconv.Itoa(r.Version)}
+	maps.Copy(labels, r.labels)
+	stamp := "createdAt"
+	if exists {
+		stamp = "modifiedAt"
+	}
+	labels[stamp] = strconv.FormatInt(time.Now().Unix(), 10)
+	return metav1.ObjectMeta{Namespace: h.namespace, Name: h.key(r.Version), Labels: labels, Annotations: r.annotations()}
+}
+
+// writeRelease stores a revision whose content is loaded.
+func (h *History) writeRelease(ctx context.Context, r *Revision) (err error) {
+	if r.fields == nil {
+		r.fields = fields{}
+	}
+	for name, part := range r.content.parts() {
+		if r.fields[name] == nil {
+			if r.fields[name], err = encodeJSON(part); err != nil {
+				return err
+			}
+		}
+	}
+	object := &appv1alpha1.Release{
+		ObjectMeta: h.objectMeta(r, r.object != nil),
+		Spec:       appv1alpha1.ReleaseSpec{Name: h.name, Version: r.Version},
+		Status:     statusOf(r.Info),
+	}
+	object.Status.Notes = text.Clip(object.Status.Notes, maxNotes)
+	if r.unmirrored {
+		object.Annotations[annotationUnmirrored] = "too large for a Helm Secret"
+	}
+	inline, err := h.spill(ctx, object, r.fields)
+	if err != nil {
+		return err
+	}
+	for name, data := range inline {
+		*specParts(&object.Spec)[name] = base64.StdEncoding.EncodeToString(data)
+	}
+	if r.object == nil {
+		err = h.client.Create(ctx, object)
+	} else {
+		// A Release in the older form keeps its name.
+		object.Name, object.ResourceVersion = r.object.Name, r.object.ResourceVersion
+		err = h.client.Update(ctx, object)
+	}
+	if err != nil {
+		return fmt.Errorf("storing Release %s/%s: %w", h.namespace, object.Name, err)
+	}
+	r.object, r.unsaved = object, false
+	return nil
+}

@@ -1,0 +1,52 @@
+package render
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/dynamic"
+)
+
+// GetClientFor lets Helm's engine use a Lookup. The parent knows which kinds have namespaces.
+func (l Lookup) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
+	return lookupClient{lookup: l, query: Query{APIVersion: apiVersion, Kind: kind}}, true, nil
+}
+
+// lookupClient has the three methods that the engine calls.
+type lookupClient struct {
+	dynamic.NamespaceableResourceInterface
+	lookup Lookup
+	query  Query
+}
+
+func (c lookupClient) Namespace(namespace string) dynamic.ResourceInterface {
+	c.query.Namespace = namespace
+	return c
+}
+
+func (c lookupClient) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (*unstructured.Unstructured, error) {
+	c.query.Name = name
+	found, err := c.lookup(c.query)
+	if err == nil && found == nil {
+		err = apierrors.NewNotFound(schema.GroupResource{Resource: c.query.Kind}, name)
+	}
+	return &unstructured.Unstructured{Object: found}, err
+}
+
+func (c lookupClient) List(ctx context.Context, _ metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	found, err := c.Get(ctx, "", metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return found.ToList()
+}
+
+// decodeObject keeps integers as int64, as a Kubernetes client does. Templates print floats differently.
+func decodeObject(data []byte) (object map[string]any, err error) {
+	err = json.Unmarshal(data, &object)
+	return object, err
+}

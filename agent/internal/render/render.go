@@ -1,0 +1,58 @@
+// Package render turns a chart and values into manifests, in a child process that can be killed.
+// The agent itself never opens a chart archive or runs a template.
+package render
+
+import (
+	"context"
+	"encoding/json"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/release"
+
+	appv1 "flotilla.dev/shared/api/app/v1"
+	"flotilla.dev/shared/worker"
+)
+
+const (
+	methodRender = "render"
+	methodLookup = "lookup"
+)
+
+// Input is all that a rendering depends on, but for lookups.
+type Input struct {
+	Archive      []byte
+	Values       map[string]any
+	Patches      []appv1.Patch
+	Release      chartutil.ReleaseOptions
+	Capabilities *chartutil.Capabilities
+}
+
+// Output is a rendered chart.
+type Output struct {
+	// Metadata is the chart's Chart.yaml, and Chart the whole chart in the form that a release stores.
+	Metadata *chart.Metadata
+	Chart    json.RawMessage
+	// CRDs holds the files under crds/ and the Helm 2 crd-install hooks.
+	CRDs []string
+	// Failure is the error of a template. It comes with the CRDs, whose absence may be its cause.
+	Failure string
+
+	Manifest string
+	Hooks    []*release.Hook
+	Notes    string
+	// OwnsNamespace says that the manifest holds the release's own namespace.
+	OwnsNamespace bool
+}
+
+// Query is a call of the template function lookup. An empty name asks for a list.
+type Query struct{ APIVersion, Kind, Namespace, Name string }
+
+// Lookup answers a Query with the object or list, or with nil if there is none.
+type Lookup func(Query) (map[string]any, error)
+
+// Chart renders in one of the pool's children.
+func Chart(ctx context.Context, pool *worker.Pool, in Input, lookup Lookup) (*Output, error) {
+	var out Output
+	return &out, pool.Call(ctx, methodRender, in, &out, worker.Handlers{methodLookup: worker.Handle(lookup)})
+}

@@ -1,0 +1,61 @@
+package render
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"helm.sh/helm/v3/pkg/chart"
+)
+
+// validateValues checks values against the schemas of a chart and its subcharts. Helm's own check
+// would follow a $ref to any file or URL.
+func validateValues(c *chart.Chart, values map[string]any) error {
+	if c.Schema != nil {
+		if err := validateAgainst(c.Schema, values); err != nil {
+			return fmt.Errorf("values.schema.json of chart %s: %w", c.Name(), err)
+		}
+	}
+	for _, subchart := range c.Dependencies() {
+		if own, isTable := values[subchart.Name()].(map[string]any); isTable {
+			if err := validateValues(subchart, own); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func validateAgainst(schemaJSON []byte, values map[string]any) error {
+	const location = "file:///values.schema.json"
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schemaJSON))
+	if err != nil {
+		return err
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(selfContained{})
+	if err := compiler.AddResource(location, document); err != nil {
+		return err
+	}
+	schema, err := compiler.Compile(location)
+	if err != nil {
+		return err
+	}
+	if err := schema.Validate(values); err != nil {
+		_, problems, _ := strings.Cut(err.Error(), "\n")
+		return fmt.Errorf("the values do not match it:\n%s", problems)
+	}
+	return nil
+}
+
+type selfContained struct{}
+
+func (selfContained) Load(url string) (any, error) {
+	// Helm lets a URN accept everything.
+	if strings.HasPrefix(url, "urn:") {
+		return true, nil
+	}
+	return nil, errors.New("a schema may not refer to a file or URL: copy that part into it")
+}
