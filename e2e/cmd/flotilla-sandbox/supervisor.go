@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"flotilla.dev/e2e/sandbox"
+)
+
+// The files through which commands find the supervisor. It holds the lock for as long as it lives.
+const (
+	addressFile = "supervisor.url"
+	lockFile    = "supervisor.lock"
+)
+
+// order is a command for the supervisor.
+type order struct {
+	Verb   string
+	Target string
+	Labels []string
+}
+
+// supervise owns the fleet's processes. It closes its standard output once they are Ready.
+func supervise(ctx context.Context, dir string, clusters int) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	fleet, err := sandbox.Start(ctx, sandbox.Options{Dir: dir, Bin: filepath.Dir(self), Clusters: clusters, Progress: io.Discard})
+	if err != nil {
+		fmt.Println(err)
+		return err
+	}
+	defer fleet.Close()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	// The random path keeps out other users of this machine.
+	path := "/" + rand.Text()
+	if err := os.WriteFile(filepath.Join(dir, addressFile), []byte("http://"+listener.Addr().String()+path), 0o600); err != nil {
+		return err
+	}
+	defer os.Remove(filepath.Join(dir, addressFile))
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var oneAtATime sync.Mutex
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
+		var o order
+		err := json.NewDecoder(r.Body).Decode(&o)
+		if err == nil && o.Verb == "down" {
+			stop()
+		} else if err == nil {
+			oneAtATime.Lock()
+			defer oneAtATime.Unlock()
+			err = carryOut(ctx, fleet, o)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+		}
+	})
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	fmt.Print(readySignal)
+	_ = os.Stdout.Close()
+	<-ctx.Done()
+	return server.Shutdown(context.WithoutCancel(ctx))
+}
+
+func carryOut(ctx context.Context, fleet *sandbox.Fleet, o order) error {
+	switch o.Verb {
+	case "add":
+		return fleet.Add(ctx, o.Target, o.Labels...)
+	case "kill":
+		return fleet.Kill(o.Target)
+	case "start":
+		return fleet.Restart(ctx, o.Target)
+	case "cut":
+		return fleet.Cut(o.Target)
+	case "heal":
+		return fleet.Heal(o.Target)
+	default:
+		return errors.New("the running sandbox does not know the command " + o.Verb)
+	}
+}

@@ -1,0 +1,151 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/shared/api"
+)
+
+// controllers are those that act on what charts install. The rest need real nodes or only cost time.
+var controllers = []string{
+	"garbagecollector", "namespace", "serviceaccount", "serviceaccount-token", "root-ca-cert-publisher",
+	"clusterrole-aggregation", "deployment", "replicaset", "replicationcontroller", "statefulset", "daemonset",
+	"job", "cronjob", "ttl-after-finished", "disruption", "resourcequota", "pvc-protection", "pv-protection",
+}
+
+// Cluster is a real control plane with a simulated node.
+type Cluster struct {
+	Name string
+	// Kubeconfig is the path of a file that gives an administrator's rights, as Config and Client do.
+	Kubeconfig string
+	Config     *rest.Config
+	Client     client.WithWatch
+	// SigningKey is the path of the key that signs service-account tokens.
+	SigningKey string
+
+	dir               string
+	apiServer         *process
+	controllerManager *process
+	stopNode          context.CancelFunc
+	agent             *process
+	link              *link
+}
+
+func (f *Fleet) startCluster(ctx context.Context, name string) (_ *Cluster, err error) {
+	c := &Cluster{Name: name, Kubeconfig: filepath.Join(f.Dir, name+".kubeconfig"), dir: filepath.Join(f.stateDir(), "clusters", name)}
+	defer func() {
+		if err != nil {
+			c.stop()
+		}
+	}()
+	address, err := FreeAddress()
+	if err != nil {
+		return nil, err
+	}
+	if err := c.writeCredentials(address); err != nil {
+		return nil, err
+	}
+	host, port, _ := net.SplitHostPort(address)
+	c.apiServer, err = f.spawn("kube-apiserver/"+name, f.Tools.APIServer,
+		"--etcd-servers="+f.etcdURL, "--etcd-prefix=/"+name+"-"+rand.Text(),
+		"--bind-address="+host, "--advertise-address="+host, "--secure-port="+port, "--endpoint-reconciler-type=none",
+		"--tls-cert-file="+c.file("tls.crt"), "--tls-private-key-file="+c.file("tls.key"),
+		"--token-auth-file="+c.file("tokens.csv"), "--authorization-mode=RBAC",
+		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-key-file="+c.SigningKey, "--service-account-signing-key-file="+c.SigningKey,
+		"--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged", "--profiling=false",
+		// No node controller runs that would lift the taints.
+		"--disable-admission-plugins=TaintNodesByCondition")
+	if err != nil {
+		return nil, err
+	}
+	clientset, err := kubernetes.NewForConfig(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	err = c.apiServer.await(ctx, "the API server of "+name, func(ctx context.Context) error {
+		return clientset.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+	})
+	if err != nil {
+		return nil, err
+	}
+	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: api.NewScheme()}); err != nil {
+		return nil, err
+	}
+	c.controllerManager, err = f.spawn("kube-controller-manager/"+name, f.Tools.ControllerManager,
+		"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--controllers="+strings.Join(controllers, ","),
+		"--service-account-private-key-file="+c.SigningKey, "--root-ca-file="+c.file("tls.crt"),
+		"--kube-api-qps=500", "--kube-api-burst=1000")
+	if err != nil {
+		return nil, err
+	}
+	if c.stopNode, err = startNode(ctx, clientset); err != nil {
+		return nil, err
+	}
+	return c, c.controllerManager.await(ctx, "the controller manager of "+name, func(ctx context.Context) error {
+		return c.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "default"}, &corev1.ServiceAccount{})
+	})
+}
+
+func (c *Cluster) file(name string) string { return filepath.Join(c.dir, name) }
+
+func (c *Cluster) writeCredentials(address string) error {
+	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, []string{"localhost"})
+	if err != nil {
+		return err
+	}
+	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	c.SigningKey = c.file("signing.key")
+	c.Config = &rest.Config{
+		Host: "https://" + address, BearerToken: rand.Text(), TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
+		QPS: -1, WarningHandler: rest.NoWarnings{},
+	}
+	return errors.Join(
+		os.MkdirAll(c.dir, 0o700),
+		os.WriteFile(c.file("tls.crt"), certificate, 0o600),
+		os.WriteFile(c.file("tls.key"), key, 0o600),
+		os.WriteFile(c.SigningKey, signingKey, 0o600),
+		os.WriteFile(c.file("tokens.csv"), []byte(c.Config.BearerToken+",admin,admin,system:masters\n"), 0o600),
+		c.WriteKubeconfig(c.Kubeconfig, c.Config.BearerToken),
+	)
+}
+
+// WriteKubeconfig writes a kubeconfig for this cluster that uses the given token.
+func (c *Cluster) WriteKubeconfig(path, token string) error {
+	return clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{c.Name: {Server: c.Config.Host, CertificateAuthorityData: c.Config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{c.Name: {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{c.Name: {Cluster: c.Name, AuthInfo: c.Name}},
+		CurrentContext: c.Name,
+	}, path)
+}
+
+func (c *Cluster) stop() {
+	c.agent.kill()
+	if c.link != nil {
+		c.link.close()
+	}
+	if c.stopNode != nil {
+		c.stopNode()
+	}
+	c.controllerManager.kill()
+	c.apiServer.kill()
+}

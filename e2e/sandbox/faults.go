@@ -1,0 +1,81 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/shared/chartfs"
+)
+
+// program is the hub or an agent, with the Lease that it holds as leader.
+type program struct {
+	*process
+	cluster *Cluster
+	lease   string
+}
+
+func (f *Fleet) program(what string) (program, error) {
+	if what == "hub" {
+		return program{f.hub, f.Hub, chartfs.Hub}, nil
+	}
+	name, isAgent := strings.CutPrefix(what, "agent/")
+	if c := f.Cluster(name); isAgent && c != nil && c.agent != nil {
+		return program{c.agent, c, chartfs.Agent}, nil
+	}
+	return program{}, fmt.Errorf("there is no %q: say hub, or agent/NAME for a cluster of this sandbox", what)
+}
+
+// Kill sends SIGKILL to "hub" or "agent/NAME" and waits for it to end.
+func (f *Fleet) Kill(what string) error {
+	p, err := f.program(what)
+	if err == nil {
+		p.kill()
+	}
+	return err
+}
+
+// Restart starts "hub" or "agent/NAME" again, unless it is running.
+func (f *Fleet) Restart(ctx context.Context, what string) error {
+	p, err := f.program(what)
+	if err != nil || p.running() {
+		return err
+	}
+	// The old leader is known to be dead, so the new one need not wait for its Lease to run out.
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: p.lease}}
+	if err := p.cluster.Client.Delete(ctx, lease); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	return p.start()
+}
+
+// PID returns the process ID of "hub" or "agent/NAME", which must be running.
+func (f *Fleet) PID(what string) (int, error) {
+	p, err := f.program(what)
+	if err != nil {
+		return 0, err
+	}
+	if !p.running() {
+		return 0, fmt.Errorf("%s is not running; see %s", what, p.log)
+	}
+	return p.cmd.Process.Pid, nil
+}
+
+// Cut breaks the link between a cluster's agent and the hub.
+func (f *Fleet) Cut(name string) error { return f.withLink(name, (*link).cut) }
+
+// Heal restores the link between a cluster's agent and the hub.
+func (f *Fleet) Heal(name string) error { return f.withLink(name, (*link).heal) }
+
+func (f *Fleet) withLink(name string, do func(*link)) error {
+	c := f.Cluster(name)
+	if c == nil || c.link == nil {
+		return fmt.Errorf("this sandbox has no workload cluster %q", name)
+	}
+	do(c.link)
+	return nil
+}
