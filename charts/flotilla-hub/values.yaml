@@ -6,6 +6,9 @@ image:
 # The one namespace whose ChartRepos the hub reads. The hub creates it.
 namespace: captain
 
+# Where clients reach the repositories that the hub hosts, if you expose the Service flotilla-hub.
+repositoryURL: ""
+
 # The FleetCluster "global", which is the hub's own cluster.
 globalCluster:
   # Keep it out of installToAllClusters.

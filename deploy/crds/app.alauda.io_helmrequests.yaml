@@ -285,17 +285,19 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: set chart to <repository>/<chart>, or set source.http or source.oci
-              rule: has(self.source) && (has(self.source.http) || has(self.source.oci))
-                || self.?chart.orValue(”).matches('^[^/]+/.+$')
+              rule: 'has(self.source) && (has(self.source.http) || has(self.source.oci))
+                || (has(self.chart) ? self.chart : "").matches(''^[^/]+/.+$'')'
             - message: 'namespace is immutable: create a new HelmRequest for the new
                 namespace'
-              rule: self.?__namespace__.orValue(”) == oldSelf.?__namespace__.orValue(”)
+              rule: '(has(self.__namespace__) ? self.__namespace__ : "") == (has(oldSelf.__namespace__)
+                ? oldSelf.__namespace__ : "")'
             - message: 'this edit would move the release to the hub''s own cluster:
                 name its targets, or set clusterName to global if that is what you
                 mean'
-              rule: self.?installToAllClusters.orValue(false) || self.?clusterName.orValue(”)
-                != ” || !oldSelf.?installToAllClusters.orValue(false) && oldSelf.?clusterName.orValue(”)
-                in [”, 'global']
+              rule: '(has(self.installToAllClusters) && self.installToAllClusters)
+                || (has(self.clusterName) ? self.clusterName : "") != "" || !(has(oldSelf.installToAllClusters)
+                && oldSelf.installToAllClusters) && (has(oldSelf.clusterName) ? oldSelf.clusterName
+                : "") in ["", ''global'']'
           status:
             description: Status says how far each cluster has come.
             properties:
@@ -485,13 +487,13 @@ spec:
         x-kubernetes-validations:
         - message: 'spec.releaseName is immutable: create a new HelmRequest for the
             new name'
-          rule: '(self.spec.?releaseName.orValue(”) == ” ? self.metadata.name : self.spec.releaseName)
-            == (oldSelf.spec.?releaseName.orValue(”) == ” ? oldSelf.metadata.name
-            : oldSelf.spec.releaseName)'
+          rule: '((has(self.spec.releaseName) ? self.spec.releaseName : "") == ""
+            ? self.metadata.name : self.spec.releaseName) == ((has(oldSelf.spec.releaseName)
+            ? oldSelf.spec.releaseName : "") == "" ? oldSelf.metadata.name : oldSelf.spec.releaseName)'
         - message: 'Helm limits release names to 53 characters: shorten metadata.name
             or set spec.releaseName'
-          rule: self.spec.?releaseName.orValue(”) != ” || size(self.metadata.name)
-            <= 53
+          rule: '(has(self.spec.releaseName) ? self.spec.releaseName : "") != "" ||
+            size(self.metadata.name) <= 53'
     served: true
     storage: true
     subresources:
@@ -764,17 +766,19 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: set chart to <repository>/<chart>, or set source.http or source.oci
-              rule: has(self.source) && (has(self.source.http) || has(self.source.oci))
-                || self.?chart.orValue(”).matches('^[^/]+/.+$')
+              rule: 'has(self.source) && (has(self.source.http) || has(self.source.oci))
+                || (has(self.chart) ? self.chart : "").matches(''^[^/]+/.+$'')'
             - message: 'namespace is immutable: create a new HelmRequest for the new
                 namespace'
-              rule: self.?__namespace__.orValue(”) == oldSelf.?__namespace__.orValue(”)
+              rule: '(has(self.__namespace__) ? self.__namespace__ : "") == (has(oldSelf.__namespace__)
+                ? oldSelf.__namespace__ : "")'
             - message: 'this edit would move the release to the hub''s own cluster:
                 name its targets, or set clusterName to global if that is what you
                 mean'
-              rule: self.?installToAllClusters.orValue(false) || self.?clusterName.orValue(”)
-                != ” || !oldSelf.?installToAllClusters.orValue(false) && oldSelf.?clusterName.orValue(”)
-                in [”, 'global']
+              rule: '(has(self.installToAllClusters) && self.installToAllClusters)
+                || (has(self.clusterName) ? self.clusterName : "") != "" || !(has(oldSelf.installToAllClusters)
+                && oldSelf.installToAllClusters) && (has(oldSelf.clusterName) ? oldSelf.clusterName
+                : "") in ["", ''global'']'
           status:
             description: Status says how far each cluster has come.
             properties:
@@ -964,13 +968,13 @@ spec:
         x-kubernetes-validations:
         - message: 'spec.releaseName is immutable: create a new HelmRequest for the
             new name'
-          rule: '(self.spec.?releaseName.orValue(”) == ” ? self.metadata.name : self.spec.releaseName)
-            == (oldSelf.spec.?releaseName.orValue(”) == ” ? oldSelf.metadata.name
-            : oldSelf.spec.releaseName)'
+          rule: '((has(self.spec.releaseName) ? self.spec.releaseName : "") == ""
+            ? self.metadata.name : self.spec.releaseName) == ((has(oldSelf.spec.releaseName)
+            ? oldSelf.spec.releaseName : "") == "" ? oldSelf.metadata.name : oldSelf.spec.releaseName)'
         - message: 'Helm limits release names to 53 characters: shorten metadata.name
             or set spec.releaseName'
-          rule: self.spec.?releaseName.orValue(”) != ” || size(self.metadata.name)
-            <= 53
+          rule: '(has(self.spec.releaseName) ? self.spec.releaseName : "") != "" ||
+            size(self.metadata.name) <= 53'
     served: true
     storage: false
     subresources:

@@ -63,7 +63,11 @@ func (f *Fleet) installHub(ctx context.Context) error {
 	if _, err := f.Kubectl(ctx, f.Hub, manifests, "apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-"); err != nil {
 		return err
 	}
-	args := append([]string{"--allow-loopback-sources"}, f.HubArgs...)
+	repositories, err := FreeAddress()
+	if err != nil {
+		return err
+	}
+	args := append([]string{"--allow-loopback-sources", "--repo-address=" + repositories, "--repo-url=http://" + repositories}, f.HubArgs...)
 	if f.hub, err = f.runDeployment(ctx, f.Hub, "hub", chartfs.Hub, args...); err != nil {
 		return err
 	}

@@ -4,64 +4,110 @@ package jobs
 import (
 	"context"
 	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// Set runs at most one job per owner and remembers its result.
+const maxRetryDelay = 2 * time.Minute
+
+// Job is work that is retried with back-off until it succeeds.
+type Job[T any] struct {
+	// Input identifies all that the work depends on.
+	Input string
+	// Every, if set, repeats the work after each success.
+	Every time.Duration
+	Run   func(context.Context) (T, error)
+}
+
+// Result is the outcome of a job's last run.
+type Result[T any] struct {
+	// Done is false until the first run has ended.
+	Done  bool
+	Value T
+	Err   error
+}
+
+// Set runs jobs for owners. An owner has at most one job in each of its slots.
 type Set[Owner comparable, T any] struct {
 	ctx    context.Context
 	notify func(Owner)
 
 	mu      sync.Mutex
-	byOwner map[Owner]*job[T]
+	byOwner map[Owner]map[string]*running[T]
 }
 
-type job[T any] struct {
+type running[T any] struct {
 	input  string
 	cancel context.CancelFunc
-	done   bool
-	value  T
-	err    error
+	result Result[T]
 }
 
-// New returns a Set whose jobs end with ctx. It calls notify when a job has finished.
+// New returns a Set whose jobs end with ctx. It calls notify after each run.
 func New[Owner comparable, T any](ctx context.Context, notify func(Owner)) *Set[Owner, T] {
-	return &Set[Owner, T]{ctx: ctx, notify: notify, byOwner: map[Owner]*job[T]{}}
+	return &Set[Owner, T]{ctx: ctx, notify: notify, byOwner: map[Owner]map[string]*running[T]{}}
 }
 
-// Poll returns the result of the owner's job for this input. If there is no such job it starts work,
-// and cancels the job for any other input.
-func (s *Set[Owner, T]) Poll(owner Owner, input string, work func(context.Context) (T, error)) (value T, done bool, err error) {
+// Poll returns the job's result so far. It starts the job unless the slot has one with the same input,
+// and cancels any other.
+func (s *Set[Owner, T]) Poll(owner Owner, slot string, job Job[T]) Result[T] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	current := s.byOwner[owner]
-	if current != nil && current.input == input {
-		return current.value, current.done, current.err
-	}
-	if current != nil {
+	if current := s.byOwner[owner][slot]; current != nil && current.input == job.Input {
+		return current.result
+	} else if current != nil {
 		current.cancel()
+	}
+	if s.byOwner[owner] == nil {
+		s.byOwner[owner] = map[string]*running[T]{}
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
-	started := &job[T]{input: input, cancel: cancel}
-	s.byOwner[owner] = started
-	go func() {
-		defer cancel()
-		value, err := work(ctx)
-		s.mu.Lock()
-		started.value, started.err, started.done = value, err, true
-		s.mu.Unlock()
-		if ctx.Err() == nil {
-			s.notify(owner)
-		}
-	}()
-	return value, false, nil
+	started := &running[T]{input: job.Input, cancel: cancel}
+	s.byOwner[owner][slot] = started
+	go s.run(ctx, owner, job, started)
+	return Result[T]{}
 }
 
-// Forget cancels the owner's job and drops its result, so that the next Poll starts afresh.
-func (s *Set[Owner, T]) Forget(owner Owner) {
+func (s *Set[Owner, T]) run(ctx context.Context, owner Owner, job Job[T], state *running[T]) {
+	defer state.cancel()
+	retry := backoff.NewExponentialBackOff(backoff.WithMaxInterval(maxRetryDelay), backoff.WithMaxElapsedTime(0))
+	for {
+		value, err := job.Run(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		s.mu.Lock()
+		state.result = Result[T]{Done: true, Value: value, Err: err}
+		s.mu.Unlock()
+		s.notify(owner)
+
+		pause := retry.NextBackOff()
+		if err == nil && job.Every == 0 {
+			return
+		} else if err == nil {
+			retry.Reset()
+			pause = wait.Jitter(job.Every, 0.1)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Keep cancels and forgets the owner's jobs, but for those in the given slots.
+func (s *Set[Owner, T]) Keep(owner Owner, slots map[string]bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if current := s.byOwner[owner]; current != nil {
-		current.cancel()
+	for slot, job := range s.byOwner[owner] {
+		if !slots[slot] {
+			job.cancel()
+			delete(s.byOwner[owner], slot)
+		}
+	}
+	if len(s.byOwner[owner]) == 0 {
 		delete(s.byOwner, owner)
 	}
 }

@@ -2,27 +2,55 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
-func TestNewInputCancelsTheOldJobAndItsResultIsKept(t *testing.T) {
+func TestNewInputCancelsTheOldJob(t *testing.T) {
 	finished, cancelled := make(chan string), make(chan struct{})
 	set := New[string, int](t.Context(), func(owner string) { finished <- owner })
-	set.Poll("a", "old", func(ctx context.Context) (int, error) { //nolint:errcheck // only starts the job
+	set.Poll("a", "", Job[int]{Input: "old", Run: func(ctx context.Context) (int, error) {
 		<-ctx.Done()
 		close(cancelled)
 		return 1, nil
-	})
+	}})
 	runs := 0
-	work := func(context.Context) (int, error) { runs++; return 2, nil }
-	if _, done, _ := set.Poll("a", "new", work); done {
+	job := Job[int]{Input: "new", Run: func(context.Context) (int, error) { runs++; return 2, nil }}
+	if set.Poll("a", "", job).Done {
 		t.Fatal("done before it ran")
 	}
 	<-cancelled
 	<-finished
 	for range 2 {
-		if value, done, err := set.Poll("a", "new", work); value != 2 || !done || err != nil || runs != 1 {
-			t.Fatalf("got %d, %v, %v after %d runs", value, done, err, runs)
+		if got := set.Poll("a", "", job); got != (Result[int]{Done: true, Value: 2}) || runs != 1 {
+			t.Fatalf("got %+v after %d runs", got, runs)
 		}
 	}
+}
+
+func TestFailureIsShownAndRetriedAndSuccessRepeats(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		finished, broken, runs := make(chan string), errors.New("broken"), 0
+		set := New[string, int](t.Context(), func(owner string) { finished <- owner })
+		job := Job[int]{Every: time.Hour, Run: func(context.Context) (int, error) {
+			if runs++; runs == 1 {
+				return 0, broken
+			}
+			return runs, nil
+		}}
+		set.Poll("a", "", job)
+		start := time.Now()
+		for _, want := range []Result[int]{{true, 0, broken}, {true, 2, nil}, {true, 3, nil}} {
+			<-finished
+			if got := set.Poll("a", "", job); got != want {
+				t.Errorf("got %+v, want %+v", got, want)
+			}
+		}
+		if took := time.Since(start); took < time.Hour || took > 2*time.Hour {
+			t.Errorf("a retry and a repeat took %s", took)
+		}
+		set.Keep("a", nil)
+	})
 }

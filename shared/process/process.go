@@ -66,6 +66,8 @@ func (o Options) NewManager(caching cache.Options) (ctrl.Manager, error) {
 	config.QPS = -1
 	config.UserAgent = o.name + "/" + version.Version
 	config.WarningHandler = rest.NoWarnings{}
+	// A stray read must not start caching the content of every Secret.
+	caching.ReaderFailOnMissingInformer = true
 	manager, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        api.NewScheme(),
 		Cache:                         caching,

@@ -29,10 +29,12 @@ spec:
             - --metrics-address=:8082
             - --chartrepo-namespace={{ .Values.namespace }}
             - --global-named-only={{ .Values.globalCluster.namedOnly }}
+            - --repo-url={{ .Values.repositoryURL | default (printf "http://flotilla-hub.%s.svc:8080" .Release.Namespace) }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
           ports:
+            - {name: repositories, containerPort: 8080}
             - {name: probes, containerPort: 8081}
             - {name: metrics, containerPort: 8082}
           livenessProbe:
@@ -45,3 +47,9 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+          volumeMounts:
+            - {name: checkouts, mountPath: /tmp}
+      volumes:
+        - name: checkouts
+          emptyDir:
+            sizeLimit: 4Gi

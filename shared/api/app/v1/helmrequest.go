@@ -23,8 +23,8 @@ import (
 // +kubebuilder:printcolumn:name=Clusters,type=string,JSONPath=.status.progress
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=.status.reason,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
-// +kubebuilder:validation:XValidation:rule="(self.spec.?releaseName.orValue(”) == ” ? self.metadata.name : self.spec.releaseName) == (oldSelf.spec.?releaseName.orValue(”) == ” ? oldSelf.metadata.name : oldSelf.spec.releaseName)",message="spec.releaseName is immutable: create a new HelmRequest for the new name"
-// +kubebuilder:validation:XValidation:rule="self.spec.?releaseName.orValue(”) != ” || size(self.metadata.name) <= 53",message="Helm limits release names to 53 characters: shorten metadata.name or set spec.releaseName"
+// +kubebuilder:validation:XValidation:rule="((has(self.spec.releaseName) ? self.spec.releaseName : \"\") == \"\" ? self.metadata.name : self.spec.releaseName) == ((has(oldSelf.spec.releaseName) ? oldSelf.spec.releaseName : \"\") == \"\" ? oldSelf.metadata.name : oldSelf.spec.releaseName)",message="spec.releaseName is immutable: create a new HelmRequest for the new name"
+// +kubebuilder:validation:XValidation:rule="(has(self.spec.releaseName) ? self.spec.releaseName : \"\") != \"\" || size(self.metadata.name) <= 53",message="Helm limits release names to 53 characters: shorten metadata.name or set spec.releaseName"
 type HelmRequest struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -37,9 +37,9 @@ type HelmRequest struct {
 
 // HelmRequestSpec says which chart to run, with which values, and where.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.source) && (has(self.source.http) || has(self.source.oci)) || self.?chart.orValue(”).matches('^[^/]+/.+$')",message="set chart to <repository>/<chart>, or set source.http or source.oci"
-// +kubebuilder:validation:XValidation:rule="self.?__namespace__.orValue(”) == oldSelf.?__namespace__.orValue(”)",message="namespace is immutable: create a new HelmRequest for the new namespace"
-// +kubebuilder:validation:XValidation:rule="self.?installToAllClusters.orValue(false) || self.?clusterName.orValue(”) != ” || !oldSelf.?installToAllClusters.orValue(false) && oldSelf.?clusterName.orValue(”) in [”, 'global']",message="this edit would move the release to the hub's own cluster: name its targets, or set clusterName to global if that is what you mean"
+// +kubebuilder:validation:XValidation:rule="has(self.source) && (has(self.source.http) || has(self.source.oci)) || (has(self.chart) ? self.chart : \"\").matches('^[^/]+/.+$')",message="set chart to <repository>/<chart>, or set source.http or source.oci"
+// +kubebuilder:validation:XValidation:rule="(has(self.__namespace__) ? self.__namespace__ : \"\") == (has(oldSelf.__namespace__) ? oldSelf.__namespace__ : \"\")",message="namespace is immutable: create a new HelmRequest for the new namespace"
+// +kubebuilder:validation:XValidation:rule="(has(self.installToAllClusters) && self.installToAllClusters) || (has(self.clusterName) ? self.clusterName : \"\") != \"\" || !(has(oldSelf.installToAllClusters) && oldSelf.installToAllClusters) && (has(oldSelf.clusterName) ? oldSelf.clusterName : \"\") in [\"\", 'global']",message="this edit would move the release to the hub's own cluster: name its targets, or set clusterName to global if that is what you mean"
 type HelmRequestSpec struct {
 	// Chart is <repository>/<chart>, where the repository is a ChartRepo. It is ignored when source is set.
 	// +kubebuilder:validation:MaxLength=512

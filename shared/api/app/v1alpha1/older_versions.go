@@ -22,8 +22,8 @@ import (
 // +kubebuilder:printcolumn:name=Clusters,type=string,JSONPath=.status.progress
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=.status.reason,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
-// +kubebuilder:validation:XValidation:rule="(self.spec.?releaseName.orValue(”) == ” ? self.metadata.name : self.spec.releaseName) == (oldSelf.spec.?releaseName.orValue(”) == ” ? oldSelf.metadata.name : oldSelf.spec.releaseName)",message="spec.releaseName is immutable: create a new HelmRequest for the new name"
-// +kubebuilder:validation:XValidation:rule="self.spec.?releaseName.orValue(”) != ” || size(self.metadata.name) <= 53",message="Helm limits release names to 53 characters: shorten metadata.name or set spec.releaseName"
+// +kubebuilder:validation:XValidation:rule="((has(self.spec.releaseName) ? self.spec.releaseName : \"\") == \"\" ? self.metadata.name : self.spec.releaseName) == ((has(oldSelf.spec.releaseName) ? oldSelf.spec.releaseName : \"\") == \"\" ? oldSelf.metadata.name : oldSelf.spec.releaseName)",message="spec.releaseName is immutable: create a new HelmRequest for the new name"
+// +kubebuilder:validation:XValidation:rule="(has(self.spec.releaseName) ? self.spec.releaseName : \"\") != \"\" || size(self.metadata.name) <= 53",message="Helm limits release names to 53 characters: shorten metadata.name or set spec.releaseName"
 type HelmRequest struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -46,7 +46,7 @@ type HelmRequestList struct {
 // ChartRepo is a source of charts.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:shortName=ctr
+// +kubebuilder:resource:path=chartrepos,singular=chartrepo,shortName=ctr
 // +kubebuilder:printcolumn:name=URL,type=string,JSONPath=.spec.url
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=.status.phase
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=.status.reason,priority=1

@@ -6,7 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 //
 // +kubebuilder:storageversion
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:shortName=ctr
+// +kubebuilder:resource:path=chartrepos,singular=chartrepo,shortName=ctr
 // +kubebuilder:printcolumn:name=URL,type=string,JSONPath=.spec.url
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=.status.phase
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=.status.reason,priority=1
@@ -34,8 +34,8 @@ const (
 
 // ChartRepoSpec says where the charts are.
 //
-// +kubebuilder:validation:XValidation:rule="self.?type.orValue(”) in ['Git', 'SVN', 'Local'] || self.?url.orValue(”).matches('^https?://.+')",message="a repository of type Chart needs an http:// or https:// url; the other types are Git, SVN and Local"
-// +kubebuilder:validation:XValidation:rule="!(self.?type.orValue(”) in ['Git', 'SVN']) || has(self.source)",message="a repository of type Git or SVN needs source.url"
+// +kubebuilder:validation:XValidation:rule="(has(self.type) ? self.type : \"\") in ['Git', 'SVN', 'Local'] || (has(self.url) ? self.url : \"\").matches('^https?://.+')",message="a repository of type Chart needs an http:// or https:// url; the other types are Git, SVN and Local"
+// +kubebuilder:validation:XValidation:rule="!((has(self.type) ? self.type : \"\") in ['Git', 'SVN']) || has(self.source)",message="a repository of type Git or SVN needs source.url"
 type ChartRepoSpec struct {
 	// Type is Chart (the default), Git, SVN or Local.
 	// +kubebuilder:validation:MaxLength=32

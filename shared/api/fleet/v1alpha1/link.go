@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"time"
 )
 
 // The objects in a cluster's hub namespace through which its agent joins and stays in touch.
@@ -29,6 +30,9 @@ const (
 	// LeaseBoundCluster is the UID of the cluster that may do this namespace's work.
 	LeaseBoundCluster = "flotilla.dev/bound-cluster"
 )
+
+// JoinTokenLifetime is how long a token of JoinAccount is good for.
+const JoinTokenLifetime = time.Hour
 
 // JoinSecret, in the agent's own namespace and cluster, tells it how to reach the hub.
 const JoinSecret = "flotilla-agent-join"

@@ -35,6 +35,10 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
+  # An upload to a Local repository may come with a Kubernetes token.
+  - apiGroups: [authentication.k8s.io, authorization.k8s.io]
+    resources: [tokenreviews, subjectaccessreviews]
+    verbs: [create]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [create, patch]

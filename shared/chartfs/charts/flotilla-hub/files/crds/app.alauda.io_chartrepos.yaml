@@ -4,13 +4,13 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-  name: chartrepoes.app.alauda.io
+  name: chartrepos.app.alauda.io
 spec:
   group: app.alauda.io
   names:
     kind: ChartRepo
     listKind: ChartRepoList
-    plural: chartrepoes
+    plural: chartrepos
     shortNames:
     - ctr
     singular: chartrepo
@@ -100,9 +100,11 @@ spec:
             x-kubernetes-validations:
             - message: a repository of type Chart needs an http:// or https:// url;
                 the other types are Git, SVN and Local
-              rule: self.?type.orValue(”) in ['Git', 'SVN', 'Local'] || self.?url.orValue(”).matches('^https?://.+')
+              rule: '(has(self.type) ? self.type : "") in [''Git'', ''SVN'', ''Local'']
+                || (has(self.url) ? self.url : "").matches(''^https?://.+'')'
             - message: a repository of type Git or SVN needs source.url
-              rule: '!(self.?type.orValue(”) in [''Git'', ''SVN'']) || has(self.source)'
+              rule: '!((has(self.type) ? self.type : "") in [''Git'', ''SVN'']) ||
+                has(self.source)'
           status:
             description: Status is the result of the last sync.
             properties:
@@ -210,9 +212,11 @@ spec:
             x-kubernetes-validations:
             - message: a repository of type Chart needs an http:// or https:// url;
                 the other types are Git, SVN and Local
-              rule: self.?type.orValue(”) in ['Git', 'SVN', 'Local'] || self.?url.orValue(”).matches('^https?://.+')
+              rule: '(has(self.type) ? self.type : "") in [''Git'', ''SVN'', ''Local'']
+                || (has(self.url) ? self.url : "").matches(''^https?://.+'')'
             - message: a repository of type Git or SVN needs source.url
-              rule: '!(self.?type.orValue(”) in [''Git'', ''SVN'']) || has(self.source)'
+              rule: '!((has(self.type) ? self.type : "") in [''Git'', ''SVN'']) ||
+                has(self.source)'
           status:
             description: Status is the result of the last sync. It is no subresource,
               since clients write it to ask for a sync.

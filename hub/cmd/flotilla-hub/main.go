@@ -1,0 +1,99 @@
+// Command flotilla-hub decides what each cluster of a fleet should run.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/hub/internal/archives"
+	"flotilla.dev/hub/internal/assignment"
+	"flotilla.dev/hub/internal/catalog"
+	"flotilla.dev/hub/internal/chartrepo"
+	"flotilla.dev/hub/internal/cluster"
+	"flotilla.dev/hub/internal/helmrequest"
+	"flotilla.dev/hub/internal/source"
+	appv1 "flotilla.dev/shared/api/app/v1"
+	appv1beta1 "flotilla.dev/shared/api/app/v1beta1"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/process"
+)
+
+var (
+	repoNamespace   = flag.String("chartrepo-namespace", "captain", "the one namespace whose ChartRepos are read")
+	pollInterval    = flag.Duration("poll-interval", 2*time.Minute, "how often repositories and registries are asked for new versions")
+	allowLoopback   = flag.Bool("allow-loopback-sources", false, "let charts come from the hub's own host")
+	globalNamedOnly = flag.Bool("global-named-only", true, "keep the hub's own cluster out of installToAllClusters")
+	blobRetention   = flag.Duration("blob-retention", time.Hour, "how long a chart archive stays after its last use")
+	serverAddress   = flag.String("repo-address", ":8080", "where to serve Local, Git and SVN repositories")
+	serverURL       = flag.String("repo-url", "http://flotilla-hub.flotilla-system.svc:8080", "the address under which clients reach --repo-address")
+)
+
+func main() {
+	process.ExitOn(run(ctrl.SetupSignalHandler(), process.ParseFlags("flotilla-hub")))
+}
+
+func run(ctx context.Context, options process.Options) error {
+	manager, err := options.NewManager(cache.Options{DefaultTransform: process.SlimMetadata, ByObject: cluster.CacheLimits()})
+	if err != nil {
+		return err
+	}
+	if err := prepare(ctx, manager); err != nil {
+		return err
+	}
+	store, err := archives.NewStore(ctx, manager)
+	if err != nil {
+		return err
+	}
+	assignments, err := assignment.NewWriter(ctx, manager, options.Namespace)
+	if err != nil {
+		return err
+	}
+	charts := &catalog.Catalog{
+		Client: manager.GetClient(), Live: manager.GetAPIReader(), Namespace: *repoNamespace,
+		Fetcher: &source.Fetcher{AllowLoopback: *allowLoopback}, Archives: store,
+	}
+	charts.Init(ctx)
+	err = errors.Join(
+		cluster.Setup(ctx, manager, cluster.Options{HubNamespace: options.Namespace, GlobalNamedOnly: *globalNamedOnly}),
+		chartrepo.Setup(ctx, manager, chartrepo.Options{Catalog: charts, PollInterval: *pollInterval, ServerURL: *serverURL}),
+		helmrequest.Setup(ctx, manager, helmrequest.Options{Catalog: charts, Assignments: assignments, PollInterval: *pollInterval}),
+		manager.Add(chartrepo.NewServer(charts, *serverAddress)),
+		manager.Add(&archives.Collector{Store: store, Retention: *blobRetention, Hosted: charts.HostedDigests}),
+	)
+	if err != nil {
+		return err
+	}
+	return manager.Start(ctx)
+}
+
+// prepare waits for the CRDs, which are installed together with the hub, and makes the hub's namespaces.
+func prepare(ctx context.Context, manager ctrl.Manager) error {
+	for _, list := range []client.ObjectList{
+		&appv1.HelmRequestList{}, &appv1beta1.ChartRepoList{}, &appv1beta1.ChartList{}, &fleet.FleetClusterList{}, &fleet.AssignmentList{}, &fleet.BlobList{},
+	} {
+		var last error
+		err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+			last = manager.GetAPIReader().List(ctx, list, client.Limit(1))
+			return last == nil, nil
+		})
+		if err != nil {
+			return fmt.Errorf("the hub's CRDs or roles are missing, so install the flotilla-hub chart: %w", last)
+		}
+	}
+	for _, name := range []string{*repoNamespace, cluster.AccountNamespace} {
+		if err := manager.GetClient().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+	}
+	return nil
+}

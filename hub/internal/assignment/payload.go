@@ -1,0 +1,133 @@
+package assignment
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/hub/internal/partial"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/names"
+	"flotilla.dev/shared/payload"
+)
+
+const (
+	keySecret            = "flotilla-hub-key"
+	payloadType          = "flotilla.dev/payload"
+	annotationOwner      = "flotilla.dev/payload-owner"
+	annotationAssignment = "flotilla.dev/assignment"
+)
+
+// loadKey reads or makes the key. Losing it is harmless: Assignments are rewritten, and agents see the same content.
+func (w *Writer) loadKey(ctx context.Context, namespace string) error {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: keySecret}, Data: map[string][]byte{"key": []byte(rand.Text())}}
+	err := w.client.Create(ctx, secret)
+	if apierrors.IsAlreadyExists(err) {
+		secret = &corev1.Secret{}
+		err = w.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: keySecret}, secret)
+	}
+	if w.key = secret.Data["key"]; err == nil && len(w.key) == 0 {
+		return errors.New("it has no key: delete it, and the hub makes a new one")
+	}
+	return err
+}
+
+// Hash identifies content that may be secret. It is keyed, so that nobody can test guesses against it.
+func (w *Writer) Hash(content ...any) (string, error) {
+	mac := hmac.New(sha256.New, w.key)
+	err := json.NewEncoder(mac).Encode(content)
+	return hex.EncodeToString(mac.Sum(nil)[:16]), err
+}
+
+// Payload is an Assignment's values, ready to be stored.
+type Payload struct {
+	// Names are those of its Secrets, which derive from the content.
+	Names []string
+
+	owner      fleet.Owner
+	assignment string
+	chunks     [][]byte
+}
+
+// NewPayload prepares content for the Assignments of one name.
+func (w *Writer) NewPayload(owner fleet.Owner, assignment string, content payload.Payload) (*Payload, error) {
+	encoded, err := json.Marshal(content)
+	if err != nil {
+		return nil, err
+	}
+	p := &Payload{owner: owner, assignment: assignment, chunks: payload.Chunks(encoded)}
+	// One chunk is named by what it decodes to, which no change in the compressor affects.
+	identity := any(json.RawMessage(encoded))
+	if len(p.chunks) > 1 {
+		identity = p.chunks
+	}
+	hash, err := w.Hash(owner, assignment, identity)
+	for i := range p.chunks {
+		p.Names = append(p.Names, names.Derive(owner.Name, hash, strconv.Itoa(i)))
+	}
+	return p, err
+}
+
+// PayloadOwner returns the owner of a payload Secret.
+func PayloadOwner(secret client.Object) (owner fleet.Owner, isPayload bool) {
+	kind, key, _ := strings.Cut(secret.GetAnnotations()[annotationOwner], " ")
+	namespace, name, isPayload := strings.Cut(key, "/")
+	return fleet.Owner{Kind: kind, Namespace: namespace, Name: name}, isPayload
+}
+
+func (w *Writer) storePayload(ctx context.Context, namespace string, p *Payload, trustCache bool) error {
+	if p == nil {
+		return nil
+	}
+	for i, name := range p.Names {
+		if trustCache && partial.Secret.ResourceVersion(ctx, w.client, namespace, name) != "" {
+			continue
+		}
+		err := w.client.Create(ctx, &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: namespace, Name: name,
+				Annotations: map[string]string{annotationOwner: p.owner.String(), annotationAssignment: p.assignment},
+			},
+			Type: payloadType, Immutable: new(true), Data: map[string][]byte{payload.Key: p.chunks[i]},
+		})
+		if client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SweepPayloads deletes the owner's payloads that no Assignment uses. Owned spares those in use a second look.
+func (w *Writer) SweepPayloads(ctx context.Context, owner fleet.Owner, owned map[string]*fleet.Assignment) error {
+	secrets, err := partial.Secret.List(ctx, w.client, client.MatchingFields{indexOwner: owner.String()})
+	if err != nil {
+		return err
+	}
+	for _, secret := range secrets {
+		if a := owned[secret.Namespace]; a != nil && slices.Contains(a.Spec.Payload, secret.Name) {
+			continue
+		}
+		// The cache may show a new payload before the Assignment that uses it.
+		var a fleet.Assignment
+		err := w.live.Get(ctx, client.ObjectKey{Namespace: secret.Namespace, Name: secret.Annotations[annotationAssignment]}, &a)
+		if client.IgnoreNotFound(err) == nil && !slices.Contains(a.Spec.Payload, secret.Name) {
+			err = w.client.Delete(ctx, &secret, client.Preconditions{UID: &secret.UID})
+		}
+		if client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+// Package assignment is the one writer of Assignments and of the Secrets that carry their values.
+package assignment
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/semaphore"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/hub/internal/partial"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/names"
+)
+
+const (
+	indexOwner = "owner"
+	// MaxWrites bounds the writes in flight. Far more make the API server end the hub's own watches.
+	MaxWrites = 32
+)
+
+// Writer reads Assignments from the cache and writes them.
+type Writer struct {
+	client client.Client
+	live   client.Reader
+	key    []byte
+	writes *semaphore.Weighted
+}
+
+// NewWriter returns a Writer. The hub's namespace holds the key of its hashes.
+func NewWriter(ctx context.Context, manager ctrl.Manager, namespace string) (*Writer, error) {
+	w := &Writer{client: manager.GetClient(), live: manager.GetAPIReader(), writes: semaphore.NewWeighted(MaxWrites)}
+	if err := w.loadKey(ctx, namespace); err != nil {
+		return nil, fmt.Errorf("reading Secret %s/%s: %w", namespace, keySecret, err)
+	}
+	err := manager.GetFieldIndexer().IndexField(ctx, &fleet.Assignment{}, indexOwner, func(object client.Object) []string {
+		return []string{object.(*fleet.Assignment).Spec.Owner.String()}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return w, manager.GetFieldIndexer().IndexField(ctx, partial.Secret.New(), indexOwner, func(secret client.Object) []string {
+		if owner, isPayload := PayloadOwner(secret); isPayload {
+			return []string{owner.String()}
+		}
+		return nil
+	})
+}
+
+// NameFor returns the name of the Assignment for a release. There is one name for each, so that the API
+// server refuses a second claimant atomically.
+func NameFor(namespace, release string) string {
+	return names.Derive(namespace+"-"+release, "release", namespace, release)
+}
+
+// ClaimedError says that a release on a cluster belongs to another owner.
+type ClaimedError struct{ By fleet.Owner }
+
+func (e *ClaimedError) Error() string { return "it belongs to " + e.By.String() }
+
+// Released reports whether another owner may take an Assignment's place.
+func Released(a *fleet.Assignment) bool { return a.Spec.Intent != fleet.IntentPresent && a.Done() }
+
+// Owned returns an owner's Assignments by namespace. Callers must not change them.
+func (w *Writer) Owned(ctx context.Context, owner fleet.Owner) (map[string]*fleet.Assignment, error) {
+	var list fleet.AssignmentList
+	err := w.client.List(ctx, &list, client.MatchingFields{indexOwner: owner.String()}, client.UnsafeDisableDeepCopy)
+	owned := make(map[string]*fleet.Assignment, len(list.Items))
+	for i := range list.Items {
+		owned[list.Items[i].Namespace] = &list.Items[i]
+	}
+	return owned, err
+}
+
+// Put makes an Assignment's spec the given one, and returns the Assignment. If the payload is not nil
+// it is stored first, and spec.Payload must be its Names.
+func (w *Writer) Put(ctx context.Context, key client.ObjectKey, spec fleet.AssignmentSpec, payload *Payload) (*fleet.Assignment, error) {
+	if err := w.writes.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer w.writes.Release(1)
+	written, err := w.put(ctx, w.client, key, spec, payload)
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
+		return w.put(ctx, w.live, key, spec, payload)
+	}
+	return written, err
+}
+
+func (w *Writer) put(ctx context.Context, reader client.Reader, key client.ObjectKey, spec fleet.AssignmentSpec, payload *Payload) (*fleet.Assignment, error) {
+	current := &fleet.Assignment{}
+	err := reader.Get(ctx, key, current)
+	if client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	exists := err == nil
+	if exists && current.Spec.Owner != spec.Owner {
+		if !Released(current) || spec.Intent != fleet.IntentPresent {
+			return nil, &ClaimedError{current.Spec.Owner}
+		}
+		if err := w.Delete(ctx, current); err != nil {
+			return nil, err
+		}
+		exists = false
+	}
+	unchanged := exists && equality.Semantic.DeepEqual(current.Spec, spec)
+	if err := w.storePayload(ctx, key.Namespace, payload, unchanged); err != nil {
+		return nil, err
+	}
+	switch {
+	case unchanged:
+		return current, nil
+	case exists:
+		current.Spec = *spec.DeepCopy()
+		return current, w.client.Update(ctx, current)
+	default:
+		created := &fleet.Assignment{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}, Spec: *spec.DeepCopy()}
+		return created, w.client.Create(ctx, created)
+	}
+}
+
+// Delete removes an Assignment that has not changed since it was read. That uninstalls nothing.
+func (w *Writer) Delete(ctx context.Context, a *fleet.Assignment) error {
+	return client.IgnoreNotFound(w.client.Delete(ctx, a.DeepCopy(), client.Preconditions{UID: &a.UID, ResourceVersion: &a.ResourceVersion}))
+}
+
+// Abandon cleans up after an owner that is gone. An uninstall that was ordered still takes place.
+func (w *Writer) Abandon(ctx context.Context, owner fleet.Owner) error {
+	owned, err := w.Owned(ctx, owner)
+	if err != nil {
+		return err
+	}
+	for _, a := range owned {
+		if a.Spec.Intent != fleet.IntentAbsent || a.Done() {
+			if err := w.Delete(ctx, a); err != nil {
+				return err
+			}
+		}
+	}
+	return w.SweepPayloads(ctx, owner, nil)
+}

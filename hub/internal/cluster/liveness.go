@@ -1,0 +1,102 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/text"
+)
+
+const (
+	silentAfter = time.Minute
+	// maxReported bounds each string that an agent reports about itself.
+	maxReported = 64
+)
+
+// heartbeats remembers when each Lease last changed, by the hub's clock. An agent's clock is not trusted.
+type heartbeats struct {
+	mu        sync.Mutex
+	byCluster map[string]heartbeat
+}
+
+type heartbeat struct {
+	renewTime time.Time
+	heard     time.Time
+}
+
+// lastHeard notes the Lease's state. A hub that has just started gives a cluster that was alive a full period.
+func (h *heartbeats) lastHeard(cluster string, renewTime time.Time, fromOwner, wasAlive bool) time.Time {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	beat, known := h.byCluster[cluster]
+	if !known && wasAlive || known && fromOwner && !beat.renewTime.Equal(renewTime) {
+		beat.heard = time.Now()
+	}
+	beat.renewTime = renewTime
+	if h.byCluster == nil {
+		h.byCluster = map[string]heartbeat{}
+	}
+	h.byCluster[cluster] = beat
+	return beat.heard
+}
+
+func (h *heartbeats) forget(cluster string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.byCluster, cluster)
+}
+
+func holderOf(lease *coordinationv1.Lease) string {
+	return text.Clip(ptr.Deref(lease.Spec.HolderIdentity, ""), maxReported)
+}
+
+// observeHeartbeat updates the cluster's status from its Lease, and returns how long that status holds.
+func (r *reconciler) observeHeartbeat(ctx context.Context, cluster *fleet.FleetCluster, lease *coordinationv1.Lease) (time.Duration, error) {
+	setReady := func(status metav1.ConditionStatus, reason, message string) {
+		meta.SetStatusCondition(&cluster.Status.Conditions, metav1.Condition{Type: fleet.ConditionReady, Status: status, Reason: reason, Message: message})
+	}
+	holder, wasAlive := holderOf(lease), cluster.Ready()
+	if cluster.Status.ClusterUID == "" {
+		r.beats.forget(cluster.Name)
+		if holder == "" {
+			setReady(metav1.ConditionFalse, fleet.ReasonNotJoined, "its agent has not joined yet")
+			return 0, nil
+		}
+		var twins fleet.FleetClusterList
+		if err := r.client.List(ctx, &twins, client.MatchingFields{indexUID: holder}); err != nil {
+			return 0, err
+		}
+		for _, twin := range twins.Items {
+			if twin.Name != cluster.Name {
+				setReady(metav1.ConditionFalse, fleet.ReasonRefused, fmt.Sprintf("this cluster is registered as %s already: unregister one of the two names", twin.Name))
+				return 0, nil
+			}
+		}
+		cluster.Status.ClusterUID, wasAlive = holder, true
+	}
+	fromOwner := holder == cluster.Status.ClusterUID
+	if fromOwner {
+		cluster.Status.KubernetesVersion = text.Clip(lease.Annotations[fleet.LeaseKubernetesVersion], maxReported)
+		cluster.Status.AgentVersion = text.Clip(lease.Annotations[fleet.LeaseAgentVersion], maxReported)
+	} else if holder != "" {
+		r.events.Eventf(cluster, nil, corev1.EventTypeWarning, fleet.ReasonRefused, "Observe",
+			"another cluster, with UID %s, uses this cluster's token: register each under its own name", holder)
+	}
+	heard := r.beats.lastHeard(cluster.Name, ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time, fromOwner, wasAlive)
+	if left := time.Until(heard.Add(silentAfter)); left > 0 {
+		setReady(metav1.ConditionTrue, fleet.ReasonConnected, "its agent sends heartbeats")
+		return left, nil
+	}
+	setReady(metav1.ConditionFalse, fleet.ReasonSilent, "its agent sends no heartbeats")
+	return 0, nil
+}

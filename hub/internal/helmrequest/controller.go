@@ -1,0 +1,129 @@
+// Package helmrequest turns each HelmRequest into one Assignment per cluster, and sums up their results.
+package helmrequest
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"flotilla.dev/hub/internal/assignment"
+	"flotilla.dev/hub/internal/catalog"
+	"flotilla.dev/hub/internal/wake"
+	appv1 "flotilla.dev/shared/api/app/v1"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/jobs"
+)
+
+const ownerKind = "HelmRequest"
+
+// Options are what the controller works with.
+type Options struct {
+	Catalog     *catalog.Catalog
+	Assignments *assignment.Writer
+	// PollInterval is how often a registry is asked for tags that match a range.
+	PollInterval time.Duration
+}
+
+type reconciler struct {
+	Options
+	client    client.Client
+	live      client.Reader
+	events    events.EventRecorder
+	downloads *jobs.Set[client.ObjectKey, fleet.ChartRef]
+	edits     edits
+}
+
+// Setup adds the controller to a manager.
+func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
+	finished := &wake.Source{}
+	r := &reconciler{
+		Options: options, client: manager.GetClient(), live: manager.GetAPIReader(), events: manager.GetEventRecorder("flotilla-hub"),
+		downloads: jobs.New[client.ObjectKey, fleet.ChartRef](ctx, finished.Wake),
+	}
+	if err := r.addIndexes(ctx, manager.GetFieldIndexer()); err != nil {
+		return err
+	}
+	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, time.Minute)
+	return r.addWatches(ctrl.NewControllerManagedBy(manager).For(&appv1.HelmRequest{}).WatchesRawSource(finished)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 8, RateLimiter: retries}).Complete(r)
+}
+
+func ownerOf(key client.ObjectKey) fleet.Owner {
+	return fleet.Owner{Kind: ownerKind, Namespace: key.Namespace, Name: key.Name}
+}
+
+func assignmentName(request *appv1.HelmRequest) string {
+	return assignment.NameFor(request.ReleaseNamespace(), request.ReleaseName())
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, item ctrl.Request) (ctrl.Result, error) {
+	p := &pass{reconciler: r, key: item.NamespacedName, request: &appv1.HelmRequest{}, polled: map[string]bool{}}
+	err := p.run(ctx)
+	if apierrors.IsConflict(err) {
+		// The change that this pass missed is on its way to the cache, and starts another.
+		return ctrl.Result{RequeueAfter: time.Second}, nil
+	} else if err != nil {
+		return ctrl.Result{}, err
+	}
+	r.downloads.Keep(p.key, p.polled)
+	return ctrl.Result{RequeueAfter: p.recheck}, nil
+}
+
+// pass is one reconciliation of one request.
+type pass struct {
+	*reconciler
+	key     client.ObjectKey
+	request *appv1.HelmRequest
+	// clusters holds all FleetClusters in the order of their names, and owned the request's Assignments by namespace.
+	clusters []fleet.FleetCluster
+	owned    map[string]*fleet.Assignment
+	// polled holds the slots of the downloads that are still of use.
+	polled  map[string]bool
+	recheck time.Duration
+}
+
+func (p *pass) run(ctx context.Context) (err error) {
+	if err := p.client.Get(ctx, p.key, p.request); apierrors.IsNotFound(err) {
+		p.edits.forget(p.key)
+		return p.Assignments.Abandon(ctx, ownerOf(p.key))
+	} else if err != nil {
+		return err
+	}
+	if p.flag(appv1.AnnotationNoSync) {
+		return nil
+	}
+	if p.clusters, err = p.listClusters(ctx); err != nil {
+		return err
+	}
+	if p.owned, err = p.Assignments.Owned(ctx, ownerOf(p.key)); err != nil {
+		return err
+	}
+	if p.request.DeletionTimestamp != nil {
+		return p.remove(ctx)
+	}
+	if err := p.editFinalizers(ctx, func() bool { return controllerutil.AddFinalizer(p.request, appv1.Finalizer) }); err != nil {
+		return err
+	}
+	found, syncErr := p.sync(ctx)
+	if found == nil {
+		return syncErr
+	}
+	return errors.Join(p.writeStatus(ctx, *found), syncErr, p.Assignments.SweepPayloads(ctx, ownerOf(p.key), p.owned))
+}
+
+// editFinalizers leaves the spec, and the finalizers of others, exactly as they are.
+func (p *pass) editFinalizers(ctx context.Context, edit func() (changed bool)) error {
+	before := p.request.DeepCopy()
+	if !edit() {
+		return nil
+	}
+	return p.client.Patch(ctx, p.request, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}

@@ -1,0 +1,80 @@
+package helmrequest
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"flotilla.dev/hub/internal/partial"
+	appv1 "flotilla.dev/shared/api/app/v1"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+)
+
+// remove uninstalls a deleted request's release everywhere, and then lets the request go.
+func (p *pass) remove(ctx context.Context) error {
+	if !controllerutil.ContainsFinalizer(p.request, appv1.Finalizer) && !controllerutil.ContainsFinalizer(p.request, appv1.LegacyFinalizer) {
+		return nil
+	}
+	// Deleting the CRD deletes every request, and means none of it. The cache may not know yet.
+	crd, err := partial.Kind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")).
+		Get(ctx, p.live, "", "helmrequests."+appv1.GroupVersion.Group)
+	if err != nil {
+		return err
+	}
+	if crd.DeletionTimestamp != nil {
+		return p.dropFinalizers(ctx)
+	}
+	// Nor may the cache show a request that went with an earlier CRD.
+	var stored appv1.HelmRequest
+	if err := p.live.Get(ctx, p.key, &stored); err != nil || stored.ResourceVersion != p.request.ResourceVersion {
+		return client.IgnoreNotFound(err)
+	}
+	gate, err := p.uninstallGate(ctx)
+	if err != nil {
+		return err
+	}
+	outcomes, err := p.eachCluster(ctx, func(cluster *fleet.FleetCluster, current *fleet.Assignment) plan {
+		return p.planUninstall(cluster, current, gate)
+	})
+	if err != nil || slices.ContainsFunc(outcomes, func(o outcome) bool { return o.state != "" }) {
+		return errors.Join(err, p.writeStatus(ctx, findings{outcomes: outcomes, targeted: p.countTargets()}))
+	}
+	if err := p.dropFinalizers(ctx); err != nil {
+		return err
+	}
+	p.events.Eventf(p.request, nil, corev1.EventTypeNormal, "SuccessfulDelete", "Uninstall", "No cluster has the release under this request any more")
+	return nil
+}
+
+func (p *pass) planUninstall(cluster *fleet.FleetCluster, current *fleet.Assignment, gate gate) plan {
+	// Registering a cluster again drops its Assignments and leaves its releases, so a target without one
+	// is asked too. An agent uninstalls only what this request installed.
+	mayHaveRelease := targets(p.request, cluster) && p.request.Status.Chart != nil
+	if current != nil {
+		mayHaveRelease = current.Spec.Intent != fleet.IntentOrphaned
+	}
+	if !mayHaveRelease {
+		return plan{}
+	}
+	if current == nil || current.Spec.Intent != fleet.IntentAbsent {
+		if held := gate(cluster); held.state != "" {
+			return plan{outcome: held}
+		}
+	}
+	work := p.release()
+	work.KeepResources, work.SkipDeleteHooks = p.flag(appv1.AnnotationKeepResources), p.flag(appv1.AnnotationSkipDeleteHooks)
+	return plan{spec: &fleet.AssignmentSpec{Owner: ownerOf(p.key), Intent: fleet.IntentAbsent, Helm: work}}
+}
+
+func (p *pass) dropFinalizers(ctx context.Context) error {
+	return client.IgnoreNotFound(p.editFinalizers(ctx, func() bool {
+		controllerutil.RemoveFinalizer(p.request, appv1.Finalizer)
+		controllerutil.RemoveFinalizer(p.request, appv1.LegacyFinalizer)
+		return true
+	}))
+}

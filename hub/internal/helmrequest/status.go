@@ -1,0 +1,200 @@
+package helmrequest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	appv1 "flotilla.dev/shared/api/app/v1"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/text"
+)
+
+// The bounds on a status, whatever the size of the fleet.
+const (
+	maxGroups       = 20
+	maxGroupNames   = 50
+	groupsInReason  = 3
+	namesInReason   = 5
+	maxEventMessage = 1024
+)
+
+// byUrgency orders the groups of a status, so that what is cut off matters least.
+var byUrgency = []appv1.ClusterState{
+	appv1.ClusterFailed, appv1.ClusterOffline, appv1.ClusterWaiting, appv1.ClusterUninstalling,
+	appv1.ClusterPending, appv1.ClusterLeftBehind, appv1.ClusterSynced,
+}
+
+// outcome is where one cluster stands. One with no state has nothing to do with the request.
+type outcome struct {
+	cluster string
+	state   appv1.ClusterState
+	message string
+	version string
+	notes   string
+}
+
+// findings are what one pass found out.
+type findings struct {
+	// obstacle, if set, kept the pass from looking at any cluster.
+	obstacle     error
+	revisionHash string
+	targeted     int
+	outcomes     []outcome
+}
+
+func outcomeOf(cluster *fleet.FleetCluster, a *fleet.Assignment) outcome {
+	o := outcome{version: a.Spec.Helm.Chart.Version, message: a.Status.Message}
+	absent := a.Spec.Intent == fleet.IntentAbsent
+	switch {
+	case a.Spec.Intent == fleet.IntentOrphaned:
+		o.state, o.message = appv1.ClusterLeftBehind, "no longer a target, and still runs the release"
+	case absent && a.Done():
+		return outcome{}
+	case !cluster.Ready():
+		o.state, o.message = appv1.ClusterOffline, "the cluster is offline"
+	case a.Done():
+		o.state, o.notes = appv1.ClusterSynced, a.Status.Notes
+	case a.CurrentPhase() == fleet.AssignmentFailed:
+		o.state = appv1.ClusterFailed
+	default:
+		o.state = appv1.ClusterPending
+		if absent {
+			o.state = appv1.ClusterUninstalling
+		}
+		if a.CurrentPhase() != fleet.AssignmentWorking {
+			o.message = "waiting for the agent"
+		}
+	}
+	return o
+}
+
+func groupsOf(outcomes []outcome) []appv1.ClusterGroup {
+	var groups []appv1.ClusterGroup
+	positions := map[outcome]int{}
+	for _, o := range outcomes {
+		if o.state == "" {
+			continue
+		}
+		cause := outcome{state: o.state, version: o.version, message: o.message}
+		at, known := positions[cause]
+		if !known {
+			at, positions[cause] = len(groups), len(groups)
+			groups = append(groups, appv1.ClusterGroup{State: o.state, Version: o.version, Message: text.Clip(o.message, fleet.MaxMessage)})
+		}
+		if groups[at].Count++; len(groups[at].Names) < maxGroupNames {
+			groups[at].Names = append(groups[at].Names, o.cluster)
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b appv1.ClusterGroup) int {
+		return cmp.Or(slices.Index(byUrgency, a.State)-slices.Index(byUrgency, b.State), int(b.Count-a.Count))
+	})
+	return groups[:min(len(groups), maxGroups)]
+}
+
+func reasonOf(groups []appv1.ClusterGroup) string {
+	var causes []string
+	for _, group := range groups {
+		if group.State == appv1.ClusterSynced || group.State == appv1.ClusterLeftBehind || len(causes) == groupsInReason {
+			break
+		}
+		who := strings.Join(group.Names[:min(len(group.Names), namesInReason)], ", ")
+		if more := group.Count - namesInReason; more > 0 {
+			who += fmt.Sprintf(" and %d more", more)
+		}
+		causes = append(causes, who+": "+group.Message)
+	}
+	return strings.Join(causes, "; ")
+}
+
+// summarize returns the status that findings amount to.
+func summarize(request *appv1.HelmRequest, found findings) appv1.HelmRequestStatus {
+	old := request.Status
+	counts := &appv1.ClusterCounts{Targeted: int32(found.targeted)}
+	status := appv1.HelmRequestStatus{
+		ObservedGeneration: request.Generation, RevisionHash: found.revisionHash, Counts: counts, Clusters: groupsOf(found.outcomes),
+		Chart: old.Chart, Version: old.Version, LastSpecHash: old.LastSpecHash, Conditions: slices.Clone(old.Conditions),
+	}
+	for _, o := range found.outcomes {
+		switch o.state {
+		case appv1.ClusterSynced:
+			counts.Synced++
+			status.SyncedClusters, status.Notes = append(status.SyncedClusters, o.cluster), cmp.Or(status.Notes, o.notes)
+		case appv1.ClusterFailed:
+			counts.Failed++
+		case appv1.ClusterOffline:
+			counts.Offline++
+		}
+	}
+	if status.Chart != nil {
+		status.Version = status.Chart.Version
+	}
+	status.Progress, status.Reason = fmt.Sprintf("%d/%d", counts.Synced, counts.Targeted), reasonOf(status.Clusters)
+	if found.obstacle != nil {
+		status.Reason = text.Clip(found.obstacle.Error(), fleet.MaxMessage)
+	}
+	failed := counts.Failed > 0 || found.obstacle != nil && !inProgress(found.obstacle)
+	switch {
+	case status.Reason == "" && request.DeletionTimestamp == nil:
+		status.Phase, status.LastSpecHash = appv1.PhaseSynced, specHash(request)
+	case counts.Synced > 0:
+		status.Phase = appv1.PhasePartialSynced
+	case failed:
+		status.Phase = appv1.PhaseFailed
+	default:
+		status.Phase = appv1.PhasePending
+	}
+	setConditions(&status, failed)
+	return status
+}
+
+func setConditions(status *appv1.HelmRequestStatus, failed bool) {
+	set := func(kind string, holds bool, reason, message string) {
+		condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, ObservedGeneration: status.ObservedGeneration, Message: message}
+		if holds {
+			condition.Status = metav1.ConditionTrue
+		}
+		meta.SetStatusCondition(&status.Conditions, condition)
+	}
+	// Captain's conditions have no time, which the schema now demands.
+	status.Conditions = slices.DeleteFunc(status.Conditions, func(c metav1.Condition) bool { return c.LastTransitionTime.IsZero() })
+	phase, synced := string(status.Phase), status.Phase == appv1.PhaseSynced
+	set(appv1.ConditionReady, synced, phase, status.Reason)
+	set(appv1.ConditionReconciling, !synced && !failed, phase, "")
+	set(appv1.ConditionStalled, failed, phase, "")
+	if chart := status.Chart; chart != nil {
+		set(appv1.ConditionInitialized, true, "ChartLoaded", fmt.Sprintf("chart %s:%s loaded", chart.Name, chart.Version))
+	}
+}
+
+// writeStatus writes only on a change, and announces a new failure or success.
+func (p *pass) writeStatus(ctx context.Context, found findings) error {
+	before, status := p.request.Status, summarize(p.request, found)
+	if equality.Semantic.DeepEqual(before, status) {
+		return nil
+	}
+	p.request.Status = status
+	if err := p.client.Status().Update(ctx, p.request); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	stalled := meta.IsStatusConditionTrue(status.Conditions, appv1.ConditionStalled)
+	switch {
+	case stalled && status.Reason != before.Reason:
+		reason := "FailedSync"
+		if p.request.DeletionTimestamp != nil {
+			reason = "FailedDelete"
+		}
+		p.events.Eventf(p.request, nil, corev1.EventTypeWarning, reason, "Sync", "%s", text.Clip(status.Reason, maxEventMessage))
+	case status.Phase == appv1.PhaseSynced && (before.Phase != status.Phase || before.RevisionHash != status.RevisionHash):
+		p.events.Eventf(p.request, nil, corev1.EventTypeNormal, "Synced", "Sync", "Version %s is synced on %s clusters", status.Version, status.Progress)
+	}
+	return nil
+}

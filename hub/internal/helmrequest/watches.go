@@ -1,0 +1,132 @@
+package helmrequest
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"flotilla.dev/hub/internal/assignment"
+	"flotilla.dev/hub/internal/catalog"
+	"flotilla.dev/hub/internal/partial"
+	"flotilla.dev/hub/internal/values"
+	appv1 "flotilla.dev/shared/api/app/v1"
+	appv1beta1 "flotilla.dev/shared/api/app/v1beta1"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/blob"
+)
+
+// indexUses finds the requests that a change to an object concerns.
+const indexUses = "uses"
+
+// anyCluster stands for all FleetClusters in that index.
+const anyCluster = "*"
+
+func use(kind, namespace, name string) string { return kind + "/" + namespace + "/" + name }
+
+func (r *reconciler) addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	return indexer.IndexField(ctx, &appv1.HelmRequest{}, indexUses, func(object client.Object) []string {
+		request := object.(*appv1.HelmRequest)
+		uses := []string{use("Assignment", "", assignmentName(request)), use("FleetCluster", "", cmp.Or(namedTarget(request), anyCluster))}
+		for _, from := range request.Spec.ValuesFrom {
+			kind, ref := values.Reference(from)
+			uses = append(uses, use(kind, request.Namespace, ref.Name))
+		}
+		for _, name := range request.Spec.Dependencies {
+			uses = append(uses, use(ownerKind, request.Namespace, name))
+		}
+		if secret := sourceSecret(request); secret.Name != "" {
+			uses = append(uses, use("Secret", secret.Namespace, secret.Name))
+		}
+		if repo, chart, found := strings.Cut(request.Spec.Chart, "/"); found {
+			uses = append(uses, use("ChartRepo", r.Catalog.Namespace, repo), use("Chart", r.Catalog.Namespace, catalog.ChartName(repo, chart)))
+		}
+		if pinned := request.Status.Chart; pinned != nil {
+			uses = append(uses, use("Blob", "", pinned.Digest))
+		}
+		return uses
+	})
+}
+
+// users returns the requests that use an object. Callers must not change them.
+func (r *reconciler) users(ctx context.Context, kind, namespace, name string) ([]appv1.HelmRequest, error) {
+	var list appv1.HelmRequestList
+	err := r.client.List(ctx, &list, client.MatchingFields{indexUses: use(kind, namespace, name)}, client.UnsafeDisableDeepCopy)
+	return list.Items, err
+}
+
+func (r *reconciler) wakeUsers(ctx context.Context, kind, namespace, name string) (items []reconcile.Request) {
+	users, err := r.users(ctx, kind, namespace, name)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Cannot find the requests that use an object", "kind", kind, "name", name)
+	}
+	for _, user := range users {
+		items = append(items, item(user.Namespace, user.Name))
+	}
+	return items
+}
+
+func item(namespace, name string) reconcile.Request {
+	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}
+}
+
+func (r *reconciler) addWatches(b *builder.Builder) *builder.Builder {
+	type items = []reconcile.Request
+	watch := func(object client.Object, concerned handler.MapFunc) {
+		b.Watches(object, handler.EnqueueRequestsFromMapFunc(concerned))
+	}
+	usersOf := func(kind string) handler.MapFunc {
+		return func(ctx context.Context, object client.Object) items {
+			return r.wakeUsers(ctx, kind, object.GetNamespace(), object.GetName())
+		}
+	}
+	watch(partial.ConfigMap.New(), usersOf("ConfigMap"))
+	watch(partial.Chart.New(), usersOf("Chart"))
+	watch(&appv1beta1.ChartRepo{}, usersOf("ChartRepo"))
+	watch(partial.Blob.New(), func(ctx context.Context, chunk client.Object) items {
+		return r.wakeUsers(ctx, "Blob", "", blob.DigestOf(chunk.GetName()))
+	})
+	watch(partial.Secret.New(), func(ctx context.Context, secret client.Object) items {
+		if owner, isPayload := assignment.PayloadOwner(secret); isPayload && owner.Kind == ownerKind {
+			return items{item(owner.Namespace, owner.Name)}
+		}
+		return usersOf("Secret")(ctx, secret)
+	})
+	watch(&fleet.FleetCluster{}, func(ctx context.Context, cluster client.Object) items {
+		return append(usersOf("FleetCluster")(ctx, cluster), r.wakeUsers(ctx, "FleetCluster", "", anyCluster)...)
+	})
+	watch(&appv1.HelmRequest{}, func(ctx context.Context, request client.Object) items {
+		return r.neighbours(ctx, request.(*appv1.HelmRequest))
+	})
+	watch(&fleet.Assignment{}, func(ctx context.Context, object client.Object) (concerned items) {
+		a := object.(*fleet.Assignment)
+		if owner := a.Spec.Owner; owner.Kind == ownerKind {
+			request := &appv1.HelmRequest{}
+			request.Namespace, request.Name = owner.Namespace, owner.Name
+			_ = r.client.Get(ctx, client.ObjectKeyFromObject(request), request, client.UnsafeDisableDeepCopy) // one that is gone has no dependencies
+			concerned = append(r.neighbours(ctx, request), item(owner.Namespace, owner.Name))
+		}
+		// Requests that were refused the release may have it now.
+		if assignment.Released(a) || r.client.Get(ctx, client.ObjectKeyFromObject(a), &fleet.Assignment{}, client.UnsafeDisableDeepCopy) != nil {
+			concerned = append(concerned, r.wakeUsers(ctx, "Assignment", "", a.Name)...)
+		}
+		return concerned
+	})
+	return b
+}
+
+// neighbours returns the requests that wait for this one: its dependents, and its dependencies if it is being deleted.
+func (r *reconciler) neighbours(ctx context.Context, request *appv1.HelmRequest) []reconcile.Request {
+	items := r.wakeUsers(ctx, ownerKind, request.Namespace, request.Name)
+	if request.DeletionTimestamp != nil {
+		for _, name := range request.Spec.Dependencies {
+			items = append(items, item(request.Namespace, name))
+		}
+	}
+	return items
+}
