@@ -4,6 +4,7 @@ package blob
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -41,7 +42,7 @@ func Write(ctx context.Context, c client.Writer, data []byte) (string, error) {
 	for index, chunk := range slices.Backward(chunks) {
 		err := c.Create(ctx, &fleet.Blob{
 			ObjectMeta: metav1.ObjectMeta{Name: Name(digest, index)},
-			Spec:       fleet.BlobSpec{Chunks: int32(len(chunks)), Data: chunk},
+			Spec:       fleet.BlobSpec{Chunks: int32(len(chunks)), Data: base64.StdEncoding.EncodeToString(chunk)},
 		})
 		if client.IgnoreAlreadyExists(err) != nil {
 			return "", fmt.Errorf("storing Blob %s: %w", Name(digest, index), err)
@@ -61,11 +62,13 @@ func Read(ctx context.Context, c client.Reader, digest string) ([]byte, error) {
 		if apierrors.IsNotFound(err) {
 			err = c.Get(ctx, key, &chunk)
 		}
+		if err == nil {
+			data, err = base64.StdEncoding.AppendDecode(data, []byte(chunk.Spec.Data))
+		}
 		if err != nil {
 			return nil, fmt.Errorf("reading Blob %s: %w", key.Name, err)
 		}
 		chunks = int(chunk.Spec.Chunks)
-		data = append(data, chunk.Spec.Data...)
 	}
 	if got := Digest(data); got != digest {
 		return nil, fmt.Errorf("the Blobs sha256-%s-* have digest %s: delete them, and the hub fetches the chart again", digest, got)

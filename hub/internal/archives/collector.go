@@ -9,7 +9,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -29,12 +28,16 @@ type Collector struct {
 
 // Start runs until ctx ends.
 func (c *Collector) Start(ctx context.Context) error {
-	wait.UntilWithContext(ctx, func(ctx context.Context) {
+	for ticks := time.Tick(max(time.Second, c.Retention/10)); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+		}
 		if err := c.collect(ctx); err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Cannot collect unused Blobs")
 		}
-	}, max(time.Second, c.Retention/10))
-	return nil
+	}
 }
 
 func (c *Collector) referenced(ctx context.Context) (map[string]bool, error) {
@@ -72,10 +75,12 @@ func (c *Collector) collect(ctx context.Context) error {
 	}
 	// Chunk 0 vouches for the others, so it goes first, and they go only if it did.
 	slices.SortFunc(chunks, func(a, b metav1.PartialObjectMetadata) int { return strings.Compare(a.Name, b.Name) })
+	var failures []error
 	vouched := map[string]bool{}
 	for _, chunk := range chunks {
 		digest := blob.DigestOf(chunk.Name)
 		since, unmarked := time.Parse(time.RFC3339, chunk.Annotations[annotationUnusedSince])
+		var err error
 		deleted := false
 		switch {
 		case used[digest] && unmarked == nil:
@@ -85,10 +90,8 @@ func (c *Collector) collect(ctx context.Context) error {
 		case !used[digest] && !vouched[digest] && time.Since(since) > c.Retention:
 			err, deleted = c.client.Delete(ctx, &chunk, client.Preconditions{ResourceVersion: &chunk.ResourceVersion}), true
 		}
-		if client.IgnoreNotFound(err) != nil {
-			return err
-		}
-		vouched[digest] = vouched[digest] || !deleted
+		err = client.IgnoreNotFound(err)
+		failures, vouched[digest] = append(failures, err), vouched[digest] || !deleted || err != nil
 	}
-	return nil
+	return errors.Join(failures...)
 }

@@ -55,8 +55,8 @@ spec:
                 minimum: 1
                 type: integer
               data:
-                description: Data is this chunk's bytes.
-                format: byte
+                description: Data is this chunk's bytes, in base64.
+                maxLength: 1400000
                 type: string
             required:
             - chunks

@@ -24,8 +24,11 @@ type BlobSpec struct {
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1024
 	Chunks int32 `json:"chunks"`
-	// Data is this chunk's bytes.
-	Data []byte `json:"data"`
+	// Data is this chunk's bytes, in base64.
+	// ---
+	// Not of format byte: CEL decodes that with the URL alphabet, and would refuse every update.
+	// +kubebuilder:validation:MaxLength=1400000
+	Data string `json:"data"`
 }
 
 // BlobList is a list of Blobs.
