@@ -31,7 +31,7 @@ type Options struct {
 	// HubArgs are more flags for the hub.
 	HubArgs []string
 	// BeforeHub prepares the hub's cluster before the hub chart is applied to it.
-	BeforeHub func(*Cluster) error
+	BeforeHub func(*Fleet) error
 	// Progress hears about slow set-up.
 	Progress io.Writer
 }

@@ -52,7 +52,7 @@ func (f *Fleet) run(ctx context.Context, c *Cluster, stdin, program string, args
 
 func (f *Fleet) installHub(ctx context.Context) error {
 	if f.BeforeHub != nil {
-		if err := f.BeforeHub(f.Hub); err != nil {
+		if err := f.BeforeHub(f); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,42 @@
+#!/bin/sh
+# Starts a fleet in the given folder and installs a chart on all of it. Run it from the checkout, after make build.
+set -eu
+
+mkdir -p "$1"
+dir=$(cd "$1" && pwd)
+tools=$(bin/flotilla-sandbox tools)
+kubectl=$(echo "$tools" | grep '/kubectl$')
+path="$PWD/bin:$(dirname "$kubectl")"
+export PATH="$path:$PATH" KUBECONFIG="$dir/hub.kubeconfig" KUBECACHEDIR="$dir/kubectl-cache"
+
+say() { printf '\n== %s\n' "$*"; }
+show() { printf '$ %s\n' "$*"; "$@"; }
+on() { cluster=$1; shift; kubectl --kubeconfig "$dir/$cluster.kubeconfig" "$@"; }
+synced() { kubectl wait hr/hello --for="jsonpath={.status.progress}=$1" --timeout=3m >/dev/null; }
+
+say "Starting a hub and three clusters"
+flotilla-sandbox down --dir "$dir"
+flotilla-sandbox up --dir "$dir" --clusters 3
+show kubectl get fleetclusters
+
+say "One HelmRequest installs a chart on all of them"
+show kubectl apply -f deploy/examples/repo.yaml
+show kubectl flotilla push deploy/examples/charts/hello examples
+show kubectl apply -f deploy/examples/hello.yaml
+synced 3/3
+show kubectl get helmrequests
+
+say "A fourth cluster joins, and catches up by itself"
+flotilla-sandbox add c4 --dir "$dir"
+synced 4/4
+show kubectl get helmrequests
+show on c4 get releases,deployments -n hello
+
+say "The fleet keeps running. To carry on:"
+cat <<END
+  export KUBECONFIG="$KUBECONFIG" PATH="$path:\$PATH"
+  kubectl edit helmrequest hello
+  kubectl --kubeconfig "$dir/c1.kubeconfig" get pods -n hello
+To stop it:
+  bin/flotilla-sandbox down --dir "$dir"
+END
