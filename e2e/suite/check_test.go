@@ -1,0 +1,57 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// patience is far above what any step needs, since the tests share two cores.
+const patience = 2 * time.Minute
+
+func eventually(t *testing.T, check func() error) {
+	t.Helper()
+	var last error
+	err := wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+		last = check()
+		return last == nil, nil
+	})
+	if err != nil {
+		t.Fatalf("after %s: %v", patience, last)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](what string, got, want T) error {
+	if !reflect.DeepEqual(got, want) {
+		return fmt.Errorf("%s is %v, want %v", what, got, want)
+	}
+	return nil
+}
+
+func contains(what, got string, parts ...string) error {
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			return fmt.Errorf("%s is %q, want it to hold %q", what, got, part)
+		}
+	}
+	return nil
+}
+
+func failsWith(err error, parts ...string) error {
+	if err == nil {
+		return fmt.Errorf("it succeeded, want an error with %q", parts)
+	}
+	return contains("the error", err.Error(), parts...)
+}
