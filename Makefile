@@ -10,7 +10,7 @@ CONTROLLER_GEN := $(FLOTILLA_CACHE)/tools/controller-gen-$(CONTROLLER_GEN_VERSIO
 GOLANGCI_LINT := $(FLOTILLA_CACHE)/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 GENERATED := deploy/crds charts/*/files shared/chartfs/charts shared/api
 
-.PHONY: build demo demo-stop test corpus lint generate check-generated tidy tools
+.PHONY: build demo test corpus lint generate check-generated check-modules tidy tools
 
 build: ## Put the four programs into bin/
 	go build -o bin/ ./hub/cmd/... ./agent/cmd/... ./e2e/cmd/flotilla-sandbox
@@ -21,11 +21,8 @@ tools: build
 demo: tools ## Run a small fleet on this machine
 	@deploy/examples/demo.sh .demo
 
-demo-stop:
-	bin/flotilla-sandbox down --dir .demo
-
 test: tools ## Run the unit and end-to-end tests
-	go test ./shared/... ./hub/... ./agent/...
+	go test $(TESTFLAGS) ./shared/... ./hub/... ./agent/...
 	go test -count=1 -p 1 -parallel 6 -timeout 30m $(TESTFLAGS) ./e2e/...
 
 corpus: tools ## Compare Flotilla with the Helm CLI on every chart under CHARTS
@@ -48,6 +45,9 @@ check-generated:
 	@before=$$(find $(GENERATED) -type f | sort | xargs cksum) && $(MAKE) -s generate && \
 	test "$$before" = "$$(find $(GENERATED) -type f | sort | xargs cksum)" || \
 	{ echo "Generated files were out of date. Commit what make generate has written."; exit 1; }
+
+check-modules: ## Each module must also stand without go.work
+	for module in $(MODULES); do (cd $$module && GOWORK=off go mod tidy -diff) || exit; done
 
 tidy:
 	for module in $(MODULES); do (cd $$module && GOWORK=off go mod tidy) || exit; done

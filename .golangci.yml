@@ -1,0 +1,14 @@
+version: "2"
+run:
+  timeout: 30m
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, misspell, nilerr, nolintlint, unconvert, unparam, wastedassign]
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      # Messages may begin with the name of a Kubernetes kind.
+      - linters: [staticcheck]
+        text: ST1005
+formatters:
+  enable: [gofmt]
