@@ -10,7 +10,7 @@ CONTROLLER_GEN := $(FLOTILLA_CACHE)/tools/controller-gen-$(CONTROLLER_GEN_VERSIO
 GOLANGCI_LINT := $(FLOTILLA_CACHE)/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 GENERATED := deploy/crds charts/*/files shared/chartfs/charts shared/api
 
-.PHONY: build demo test corpus lint generate check-generated check-modules tidy tools
+.PHONY: build demo test bench corpus lint generate check-generated check-modules tidy tools
 
 build: ## Put the four programs into bin/
 	go build -o bin/ ./hub/cmd/... ./agent/cmd/... ./e2e/cmd/flotilla-sandbox
@@ -24,6 +24,9 @@ demo: tools ## Run a small fleet on this machine
 test: tools ## Run the unit and end-to-end tests
 	go test $(TESTFLAGS) ./shared/... ./hub/... ./agent/...
 	go test -count=1 -p 1 -parallel 6 -timeout 30m $(TESTFLAGS) ./e2e/...
+
+bench: tools ## Measure memory, on Linux
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./e2e/suite
 
 corpus: tools ## Compare Flotilla with the Helm CLI on every chart under CHARTS
 	@test -n "$(CHARTS)" || { echo "usage: make corpus CHARTS=folder"; exit 2; }

@@ -93,7 +93,9 @@ func TestReplacingCaptainInPlace(t *testing.T) {
 			s.must(err)
 		}
 		s.eventually(func() error {
-			return s.tryApply(fleet.GlobalCluster, s.oldRelease("note", "1.0.0", "captain")+`---
+			return s.tryApply(fleet.GlobalCluster, s.oldRelease("note", "1.0.0", "captain")+"---\n"+s.oldRelease("lost", "1.0.0", "captain")+`---
+{apiVersion: app.alauda.io/v1, kind: HelmRequest, metadata: {name: lost, finalizers: [captain.cpaas.io]}, spec: {chart: retired/note}}
+---
 {apiVersion: v1, kind: Namespace, metadata: {name: captain}}
 ---
 apiVersion: app.alauda.io/v1beta1
@@ -117,7 +119,7 @@ kind: HelmRequest
 metadata: {name: note, finalizers: [captain.alauda.io]}
 spec: {chart: $NS/note, namespace: $NS, releaseName: note, values: {message: captain}}`)
 		})
-		_, err = f.Kubectl(s.ctx, f.Hub, "", "patch", "helmrequests.app.alauda.io/note", "-n", s.ns, "--subresource=status", "--type=merge", "-p",
+		_, err = f.Kubectl(s.ctx, f.Hub, "", "patch", "helmrequests.app.alauda.io", "note", "lost", "-n", s.ns, "--subresource=status", "--type=merge", "-p",
 			`{"status":{"phase":"Synced","version":"1.0.0","lastSpecHash":"15900028196316601597","conditions":[`+
 				`{"type":"Initialized","status":"True","reason":"ChartLoaded","lastProbeTime":null,"lastTransitionTime":null}]}}`)
 		return err
@@ -136,6 +138,11 @@ spec: {chart: $NS/note, namespace: $NS, releaseName: note, values: {message: cap
 	s.patch("note", "spec: {version: 2.0.0}")
 	s.synced("note")
 	s.must(s.bothHistories(fleet.GlobalCluster, "note", "3:superseded 4:deployed"))
+
+	t.Log("What captain installed can be uninstalled even if its chart is gone.")
+	s.failed("lost", "no ChartRepo")
+	s.delete("lost")
+	s.must(errors.Join(s.history(fleet.GlobalCluster, "lost", ""), s.absent(s.hub, s.key("lost"), &corev1.ConfigMap{})))
 
 	t.Log("Deleting the CRD deletes the requests, and uninstalls nothing.")
 	s.kubectl(fleet.GlobalCluster, "delete", "crd", "helmrequests.app.alauda.io")

@@ -16,7 +16,7 @@ func chartFiles(name, version string, content files) files {
 	return all
 }
 
-func pack(t *testing.T, name, version string, content files) []byte {
+func pack(t testing.TB, name, version string, content files) []byte {
 	t.Helper()
 	raw := chartarchive.Files{}
 	for path, text := range chartFiles(name, version, content) {

@@ -14,7 +14,7 @@ import (
 // patience is far above what any step needs, since the tests share two cores.
 const patience = 2 * time.Minute
 
-func eventually(t *testing.T, check func() error) {
+func eventually(t testing.TB, check func() error) {
 	t.Helper()
 	var last error
 	err := wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
@@ -26,7 +26,7 @@ func eventually(t *testing.T, check func() error) {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

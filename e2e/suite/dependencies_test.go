@@ -3,6 +3,7 @@ package suite
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -61,6 +62,25 @@ func TestDependentWaitsForTheNewMigrationInEitherFileOrder(t *testing.T) {
 		s.synced("app")
 		s.must(errors.Join(s.says("c1", "migration", "message", step.next), s.says("c1", "app", "message", step.next)))
 	}
+}
+
+func TestDependentDoesNotOvertakeARangeThatCannotBeFetched(t *testing.T) {
+	s := parallelScene(t)
+	for _, name := range []string{"migration", "app"} {
+		s.publish(name, "1.0.0", noteChart)
+	}
+	s.request("migration", "chart: $NS/migration, clusterName: c1, version: 1.x")
+	s.install("app", "chart: $NS/app, clusterName: c1, version: 1.x, dependencies: [migration]")
+	s.server.Guard(func(w http.ResponseWriter, r *http.Request) bool {
+		return r.URL.Path != "/migration-1.1.0.tgz" || demandLogin(w, r)
+	})
+	s.publish("migration", "1.1.0", noteChart.with(files{"unique": s.ns}))
+	s.publish("app", "1.1.0", noteChart)
+	s.phase("app", appv1.PhasePending, "dependency migration to get its newest version")
+	s.event(s.hub, "migration", "FailedSync", "Staying on 1.0.0", "401")
+	s.server.Guard(nil)
+	s.runs("app", "1.1.0")
+	s.must(s.says("c1", "migration", "version", "1.1.0"))
 }
 
 func TestDependencyCycleIsNamedAndCanBeDeleted(t *testing.T) {

@@ -90,6 +90,34 @@ func TestSecondRequestForAReleaseIsRefused(t *testing.T) {
 	s.must(s.says("c1", "note", "message", "second"))
 }
 
+func TestLosingTheAssignmentHandsTheReleaseToNoRival(t *testing.T) {
+	s := parallelScene(t)
+	s.publish("note", "1.0.0", noteChart)
+	s.install("a-older", "chart: $NS/note, releaseName: note, clusterName: c2, values: {message: older}")
+	s.install("holder", "chart: $NS/note, releaseName: note, clusterName: c1, values: {message: holder}")
+	s.request("younger", "chart: $NS/note, releaseName: note, clusterName: c1, values: {message: younger}")
+	loseClaim := func() {
+		for _, a := range s.assignments() {
+			if a.Spec.Cluster == "c1" {
+				s.must(s.hub.Delete(s.ctx, &a))
+			}
+		}
+		s.barrier("c1")
+	}
+	s.failed("younger", "belongs to")
+	loseClaim()
+	s.synced("holder")
+	s.delete("younger")
+
+	s.patch("a-older", "spec: {clusterName: c1}")
+	s.failed("a-older", "belongs to")
+	loseClaim()
+	s.failed("a-older", "belongs to HelmRequest "+s.ns+"/holder")
+	s.delete("a-older")
+	s.synced("holder")
+	s.must(errors.Join(s.history("c1", "note", "1:deployed"), s.says("c1", "note", "message", "holder")))
+}
+
 func TestRunawayTemplatesHurtOnlyThemselves(t *testing.T) {
 	s := parallelScene(t)
 	s.publish("note", "1.0.0", noteChart)

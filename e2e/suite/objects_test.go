@@ -129,6 +129,33 @@ func TestUninstallSparesACRDThatHasObjects(t *testing.T) {
 	s.eventually(func() error { return failsWith(s.crdSays("c1", ""), "not found") })
 }
 
+func TestCRDThatMovesToTheCRDsFolderStays(t *testing.T) {
+	s := parallelScene(t)
+	s.publish("op", "1.0.0", files{"templates/crd.yaml": s.crd("one", "")})
+	s.publish("op", "2.0.0", files{"crds/crd.yaml": s.crd("one", "")})
+	s.install("op", "chart: $NS/op, clusterName: c1, version: 1.0.0")
+	s.install("op", "chart: $NS/op, clusterName: c1, version: 2.0.0")
+	s.must(s.crdSays("c1", "one"))
+	s.delete("op")
+	s.must(s.crdSays("c1", "one"))
+}
+
+func TestRetriedUninstallDoesNotRepeatPreDeleteHooks(t *testing.T) {
+	s := parallelScene(t)
+	s.publish("note", "1.0.0", noteChart.with(hookJob("pre-delete")))
+	s.install("note", "chart: $NS/note, clusterName: c1")
+	held := &corev1.ConfigMap{ObjectMeta: s.meta("note")}
+	s.must(s.tryPatch(s.on("c1"), held, "metadata: {finalizers: [example.com/hold]}"))
+	s.startDelete("note")
+	s.phase("note", appv1.PhasePending, "waiting for the deletion of ConfigMap")
+	var first, last batchv1.Job
+	s.must(s.on("c1").Get(s.ctx, s.key("note-hook"), &first))
+	// A new timeout starts the uninstall again, and ends its wait for the finalizer.
+	s.patch("note", "spec: {timeout: 1s}")
+	s.gone("note")
+	s.must(errors.Join(s.on("c1").Get(s.ctx, s.key("note-hook"), &last), equal("the hook's UID", last.UID, first.UID)))
+}
+
 func TestReleaseWhoseKindIsGoneUpgradesAndUninstalls(t *testing.T) {
 	s := parallelScene(t)
 	s.publish("op", "1.0.0", noteChart.with(files{"crds/widget.yaml": s.crd("one", ""), "templates/widget.yaml": s.widget("{{ .Release.Name }}")}))

@@ -48,7 +48,7 @@ func (s *scene) pushLayer(repo, tag, mediaType string, content []byte) string {
 }
 
 func (s *scene) helmPush(address, version string) {
-	dir := s.write(s.TempDir(), files{"note.tgz": string(pack(s.T, "note", version, noteChart))})
+	dir := s.write(s.TempDir(), files{"note.tgz": string(pack(s.TB, "note", version, noteChart))})
 	s.helm("c1", "push", filepath.Join(dir, "note.tgz"), "oci://"+address+"/team", "--plain-http")
 }
 

@@ -60,7 +60,7 @@ func TestReleaseHasCaptainsFormat(t *testing.T) {
 	))
 }
 
-// oldRelease is revision 3 of noteChart as early versions of captain stored it.
+// oldRelease is revision 3 of noteChart as early versions of captain stored it, with an object that has no ownership marks.
 func (s *scene) oldRelease(name, version, message string) string {
 	var templates []map[string]any
 	for _, path := range []string{"templates/NOTES.txt", "templates/note.yaml"} {
@@ -70,7 +70,6 @@ func (s *scene) oldRelease(name, version, message string) string {
 		"Metadata": map[string]string{"name": "note", "version": version}, "Lock": nil, "Schema": nil, "Files": nil,
 		"Templates": templates, "Values": map[string]string{"message": "default"},
 	}
-	owned := "  labels: {app.kubernetes.io/managed-by: Helm}\n  annotations: {meta.helm.sh/release-name: " + name + ", meta.helm.sh/release-namespace: $NS}\n"
 	data := fmt.Sprintf("data: {message: %s, version: %s}\n", message, version)
 	return fmt.Sprintf(`apiVersion: app.alauda.io/v1alpha1
 kind: Release
@@ -86,7 +85,7 @@ status:
   status: deployed
 ---
 `, name, s.packField(chart), s.packField(map[string]string{"message": message}), s.packField(nil), s.packField(configMapYAML(name)+data)) +
-		configMapYAML(name) + owned + data
+		configMapYAML(name) + data
 }
 
 func TestReleaseInTheOlderFormIsTakenOver(t *testing.T) {
@@ -104,6 +103,36 @@ func TestReleaseInTheOlderFormIsTakenOver(t *testing.T) {
 	))
 	s.delete("note")
 	s.must(s.history("c1", "note", ""))
+
+	s.applyOn("c1", s.oldRelease("untouched", "1.0.0", "old"))
+	s.install("untouched", "chart: $NS/note, clusterName: c1, values: {message: old}")
+	s.delete("untouched")
+	s.must(s.absent(s.on("c1"), s.key("untouched"), &corev1.ConfigMap{}))
+}
+
+func TestUninstallByHandIsNoSuccess(t *testing.T) {
+	s := parallelScene(t)
+	s.publish("note", "1.0.0", noteChart)
+	s.install("note", "chart: $NS/note, clusterName: c1")
+	s.helm("c1", "uninstall", "note")
+	s.install("note", "chart: $NS/note, clusterName: c1, timeout: 9m")
+	s.must(errors.Join(s.says("c1", "note", "message", "default"), s.bothHistories("c1", "note", "1:superseded 2:deployed")))
+}
+
+func TestTakeoverComparesDefaultsOfSubcharts(t *testing.T) {
+	s := parallelScene(t)
+	umbrella := func(message string) files {
+		return files{
+			"Chart.yaml":            "apiVersion: v2\nname: top\nversion: 1.0.0\ndependencies: [{name: note, version: 1.0.0}]\n",
+			"charts/note-1.0.0.tgz": string(pack(t, "note", "1.0.0", noteChart.with(files{"values.yaml": "unset: null\nmessage: " + message}))),
+		}
+	}
+	s.publish("top", "1.0.0", umbrella("new"))
+	for release, message := range map[string]string{"same": "new", "changed": "old"} {
+		s.helm("c1", "install", release, s.write(s.TempDir(), umbrella(message)), "--create-namespace")
+		s.install(release, "chart: $NS/top, clusterName: c1")
+	}
+	s.must(errors.Join(s.history("c1", "same", "1:deployed"), s.says("c1", "changed", "message", "new")))
 }
 
 func (s *scene) helmHistory(cluster, release, want string) error {

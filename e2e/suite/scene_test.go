@@ -31,7 +31,7 @@ const repoNamespace = "captain"
 // scene is one test's part of the fleet: a namespace, which is also the name of its ChartRepo.
 // In YAML that it is given, $NS stands for that name.
 type scene struct {
-	*testing.T
+	testing.TB
 	ctx    context.Context
 	world  *sandbox.Fleet
 	hub    client.WithWatch
@@ -39,15 +39,15 @@ type scene struct {
 	server *chartserver.Server
 }
 
-func newScene(t *testing.T) *scene { return newSceneIn(t, world) }
+func newScene(t testing.TB) *scene { return newSceneIn(t, world) }
 
 func parallelScene(t *testing.T) *scene {
 	t.Parallel()
 	return newScene(t)
 }
 
-func newSceneIn(t *testing.T, world *sandbox.Fleet) *scene {
-	s := &scene{T: t, ctx: context.Background(), world: world, hub: world.Hub.Client, server: chartserver.New()}
+func newSceneIn(t testing.TB, world *sandbox.Fleet) *scene {
+	s := &scene{TB: t, ctx: context.Background(), world: world, hub: world.Hub.Client, server: chartserver.New()}
 	s.server.Start()
 	t.Cleanup(s.server.Close)
 	s.ns = names.DeriveWithin(40, strings.TrimPrefix(t.Name(), "Test"), t.Name(), s.server.URL)
@@ -62,12 +62,12 @@ func newSceneIn(t *testing.T, world *sandbox.Fleet) *scene {
 
 func (s *scene) must(err error) {
 	s.Helper()
-	must(s.T, err)
+	must(s.TB, err)
 }
 
 func (s *scene) eventually(check func() error) {
 	s.Helper()
-	eventually(s.T, check)
+	eventually(s.TB, check)
 }
 
 func (s *scene) expand(text string) string { return strings.ReplaceAll(text, "$NS", s.ns) }
@@ -181,7 +181,7 @@ func ifFailed(failed bool, explanation string) error {
 // publish puts a chart into the scene's repository, and returns the path of its archive.
 func (s *scene) publish(name, version string, content files) string {
 	s.Helper()
-	path, err := s.server.Publish(pack(s.T, name, version, content))
+	path, err := s.server.Publish(pack(s.TB, name, version, content))
 	s.must(err)
 	s.setRepo("url: " + s.server.URL)
 	s.syncRepo(appv1beta1.RepoSynced)
@@ -289,7 +289,7 @@ func (s *scene) history(cluster, release, want string) error {
 // events were going to make them do has had its turn by then.
 func (s *scene) barrier(cluster string) {
 	s.Helper()
-	s.server.Put("/barrier.tgz", pack(s.T, "barrier", "1.0.0", noteChart))
+	s.server.Put("/barrier.tgz", pack(s.TB, "barrier", "1.0.0", noteChart))
 	s.install("barrier", fmt.Sprintf("clusterName: %s, source: {http: {url: %s/barrier.tgz}}", cluster, s.server.URL))
 	s.delete("barrier")
 }

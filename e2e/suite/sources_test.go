@@ -230,9 +230,9 @@ func TestVersionsArePinnedAndRangesFollow(t *testing.T) {
 
 func TestLostBlobIsFetchedAgain(t *testing.T) {
 	s := parallelScene(t)
-	path := s.publish("note", "1.0.0", noteChart.with(files{"unique": s.ns}))
+	path := s.publish("note", "1.0.0", noteChart.with(files{"unique": s.ns, "ballast": noise(7, 2<<20)}))
 	chunk := &fleet.Blob{}
-	chunk.Name = blob.Name(s.install("note", "chart: $NS/note, clusterName: c1").Status.Chart.Digest, 0)
+	chunk.Name = blob.Name(s.install("note", "chart: $NS/note, clusterName: c1").Status.Chart.Digest, 1)
 	s.must(s.hub.Delete(s.ctx, chunk))
 	s.install("note", "chart: $NS/note, clusterName: c2")
 	s.must(equal("the number of downloads", s.server.Downloads(path), 2))

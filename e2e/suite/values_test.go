@@ -109,6 +109,8 @@ func TestSecretValuesStayOutOfStatusEventsAndLogs(t *testing.T) {
 		s.failed("leaky", "Secret "+s.ns+"/values", reason)
 		look()
 	}
+	s.secret(s.ns, "values", files{"values.yaml": "a: &a " + strings.Repeat("x", 99_999) + "\nb: [" + strings.Repeat("*a,", 999) + "]"})
+	s.failed("leaky", "limit of 16 MiB")
 	s.secret(s.ns, "values", files{"values.yaml": "password: " + planted})
 	s.failed("leaky", "execution error", "***")
 	look()
@@ -116,6 +118,10 @@ func TestSecretValuesStayOutOfStatusEventsAndLogs(t *testing.T) {
 	s.failed("leaky", "Invalid value", "***")
 	look()
 	s.must(equal("the notes", s.install("leaky", fmt.Sprintf(spec, "fine")).Status.Notes, "*** *** ***"))
+	look()
+	// This edit gets a new report, and no new rendering.
+	s.patch("leaky", "spec: {timeout: 9m}")
+	s.synced("leaky")
 	look()
 	for _, program := range []string{"hub", "agent/c1"} {
 		log, err := os.ReadFile(world.LogFile(program))
@@ -141,7 +147,8 @@ func TestPatches(t *testing.T) {
 
 	s.patch("web", `spec: {patches: [{target: {kind: ConfigMap}, patch: '[{"op": "remove", "path": "/nothing"}]'}]}`)
 	s.failed("web", "spec.patches", "nothing")
-	s.install("web", "chart: $NS/web, clusterName: c1")
+	s.patch("web", "spec: {patches: null}")
+	s.synced("web")
 	s.must(s.says("c1", "web", "message", "default"))
 }
 

@@ -124,7 +124,7 @@ func (s *scene) umbrella(dir string) {
 	upstream.Start()
 	s.Cleanup(upstream.Close)
 	for _, version := range []string{"1.0.0", "1.5.0"} {
-		_, err := upstream.Publish(pack(s.T, "remote", version, noteChart))
+		_, err := upstream.Publish(pack(s.TB, "remote", version, noteChart))
 		s.must(err)
 	}
 	s.write(filepath.Join(dir, "lib"), chartFiles("lib", "0.1.0", files{"templates/a.yaml": configMapYAML("from-lib")}))

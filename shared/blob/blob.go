@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +20,9 @@ import (
 
 // chunkSize leaves room for base64 and metadata within etcd's limit of 1.5 MiB.
 const chunkSize = 768 << 10
+
+// AnnotationChunks repeats spec.chunks for those who read only metadata.
+const AnnotationChunks = "flotilla.dev/chunks"
 
 // Digest returns the SHA-256 of data, in hex.
 func Digest(data []byte) string {
@@ -35,13 +39,13 @@ func DigestOf(name string) string {
 	return digest
 }
 
-// Write stores data and returns its digest. Chunk 0 is written last, so its presence means that all are there.
+// Write stores data and returns its digest. Chunk 0, where readers start, is written last.
 func Write(ctx context.Context, c client.Writer, data []byte) (string, error) {
 	digest := Digest(data)
 	chunks := slices.Collect(slices.Chunk(data, chunkSize))
 	for index, chunk := range slices.Backward(chunks) {
 		err := c.Create(ctx, &fleet.Blob{
-			ObjectMeta: metav1.ObjectMeta{Name: Name(digest, index)},
+			ObjectMeta: metav1.ObjectMeta{Name: Name(digest, index), Annotations: map[string]string{AnnotationChunks: strconv.Itoa(len(chunks))}},
 			Spec:       fleet.BlobSpec{Chunks: int32(len(chunks)), Data: base64.StdEncoding.EncodeToString(chunk)},
 		})
 		if client.IgnoreAlreadyExists(err) != nil {

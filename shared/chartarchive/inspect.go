@@ -14,6 +14,8 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"sigs.k8s.io/yaml"
+
+	"flotilla.dev/shared/yamlsize"
 )
 
 // The limits on a chart. Packed subcharts count against the same budget as their parent.
@@ -42,13 +44,18 @@ func Inspect(archive []byte) (*chart.Metadata, error) {
 	return ParseMetadata(s.chartYAML)
 }
 
+// DecodeMetadata decodes one of the small YAML files that describe a chart.
+func DecodeMetadata(content []byte, into any) error {
+	if len(content) > maxMetadata || yamlsize.Expanded(content) > maxMetadata {
+		return fmt.Errorf("with its aliases expanded, it is larger than the limit of %d MiB", maxMetadata>>20)
+	}
+	return yaml.Unmarshal(content, into)
+}
+
 // ParseMetadata decodes and validates a Chart.yaml.
 func ParseMetadata(chartYAML []byte) (*chart.Metadata, error) {
-	if len(chartYAML) > maxMetadata {
-		return nil, fmt.Errorf("the file Chart.yaml is larger than the limit of %d MiB", maxMetadata>>20)
-	}
 	metadata := &chart.Metadata{APIVersion: chart.APIVersionV1}
-	err := yaml.Unmarshal(chartYAML, metadata)
+	err := DecodeMetadata(chartYAML, metadata)
 	if err == nil {
 		err = metadata.Validate()
 	}

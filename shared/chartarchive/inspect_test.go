@@ -34,6 +34,7 @@ func TestInspectRefuses(t *testing.T) {
 	for want, archive := range map[string][]byte{
 		"not a chart archive":  []byte("<html>Sign in</html>"),
 		"limit of 128 MiB":     chartWith(t, Files{"charts/a.tgz": half, "charts/b.tgz": half}),
+		"aliases expanded":     chartWith(t, Files{"Chart.yaml": []byte("name: &a " + strings.Repeat("x", 9999) + "\nkeywords: [" + strings.Repeat("*a,", 999) + "]")}),
 		"nested deeper":        nested,
 		"outside the chart":    chartWith(t, Files{"../../etc/passwd": nil}),
 		`apiVersion "v3"`:      chartWith(t, Files{"Chart.yaml": []byte("apiVersion: v3\nname: web\nversion: 1.0.0\n")}),

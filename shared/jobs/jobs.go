@@ -97,6 +97,16 @@ func (s *Set[Owner, T]) run(ctx context.Context, owner Owner, job Job[T], state 
 	}
 }
 
+// Peek returns the result so far of the job in a slot, if there is one.
+func (s *Set[Owner, T]) Peek(owner Owner, slot string) (result Result[T], running bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if job := s.byOwner[owner][slot]; job != nil {
+		return job.result, true
+	}
+	return result, false
+}
+
 // Keep cancels and forgets the owner's jobs, but for those in the given slots.
 func (s *Set[Owner, T]) Keep(owner Owner, slots map[string]bool) {
 	s.mu.Lock()

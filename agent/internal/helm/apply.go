@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
@@ -22,6 +24,7 @@ import (
 	"flotilla.dev/agent/internal/render"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/blob"
+	"flotilla.dev/shared/text"
 )
 
 // Apply makes the release match the request. It makes no revision if the release does so already.
@@ -33,13 +36,17 @@ func (e *Engine) Apply(ctx context.Context, request Request) (Result, error) {
 // Stored fingerprints depend on this encoding: a new input must leave it alone when unset.
 func (r *run) marks() (releasestore.Marks, error) {
 	inputs, err := json.Marshal([]any{r.Chart.Digest, r.Payload.Values, r.Payload.Patches, r.Resync, cmp.Or(r.CRDs, fleet.CRDsCreate)})
-	return releasestore.Marks{Owner: r.Owner.String(), Fingerprint: blob.Digest(inputs)}, err
+	return releasestore.Marks{Owner: r.Owner.String(), Fingerprint: blob.Digest(inputs), Guarded: len(r.Payload.Sensitive) > 0}, err
 }
 
 func (r *run) apply() (Result, error) {
 	marks, err := r.marks()
 	if err != nil {
 		return Result{}, err
+	}
+	if marked := r.history.Revisions().Marked(); marked != nil && r.FirstContact &&
+		slices.ContainsFunc(r.Rivals, func(rival fleet.Owner) bool { return rival.String() == marked.Owner }) {
+		return Result{}, fmt.Errorf("the release belongs to %s: delete this request, or give it another releaseName", marked.Owner)
 	}
 	next := decide(r.history.Revisions(), marks.Fingerprint, time.Now(), r.Timeout.Duration)
 	switch next {
@@ -48,7 +55,10 @@ func (r *run) apply() (Result, error) {
 		return Result{}, fmt.Errorf("another Helm client began revision %d at %s; it has %s to finish",
 			last.Version, last.Info.LastDeployed.UTC().Format(time.RFC3339), r.Timeout.Duration)
 	case stepNone:
-		err = r.mark(r.history.Revisions().Marked(), marks)
+		marked := r.history.Revisions().Marked()
+		kept := marked.Marks
+		kept.Owner, kept.Guarded = marks.Owner, kept.Guarded || marks.Guarded
+		err = r.mark(marked, kept)
 	default:
 		if found, err := r.versionToKeep(); found != "" || err != nil {
 			return Result{FoundVersion: found}, err
@@ -84,7 +94,8 @@ func (r *run) change(next step, marks releasestore.Marks) error {
 	if same, err := r.alreadyRuns(rendered); err != nil {
 		return err
 	} else if same {
-		return r.mark(before.Last(), marks)
+		marks.TakenOver = true
+		return r.mark(before.Last(), r.withReport(marks, before.Last().Info.Notes))
 	}
 	if err := r.closeInterrupted(); err != nil {
 		return err
@@ -94,7 +105,7 @@ func (r *run) change(next step, marks releasestore.Marks) error {
 			return err
 		}
 	}
-	store, err := r.history.Driver(r.recording, marks, rendered.Chart)
+	store, err := r.history.Driver(r.recording, r.withReport(marks, rendered.Notes), rendered.Chart)
 	if err != nil {
 		return err
 	}
@@ -112,6 +123,15 @@ func (r *run) change(next step, marks releasestore.Marks) error {
 	default:
 		return err
 	}
+}
+
+// withReport moves into the marks what a later run, which renders nothing, must be able to report again.
+func (r *run) withReport(marks releasestore.Marks, notes string) releasestore.Marks {
+	if masked := r.secrets.Text(notes); masked != notes {
+		marks.MaskedNotes = text.Clip(masked, fleet.MaxNotes)
+	}
+	marks.Warning, r.warnings = strings.Join(r.warnings, "; "), nil
+	return marks
 }
 
 func (r *run) configuration(objects kube.Interface, store driver.Driver) (*action.Configuration, error) {
@@ -204,7 +224,10 @@ func (r *run) ensureNamespace(rendered *render.Output) error {
 
 func (r *run) result() Result {
 	deployed := r.history.Revisions().Deployed()
-	result := Result{Revision: deployed.Version, Notes: deployed.Info.Notes}
+	result := Result{Revision: deployed.Version, Notes: cmp.Or(deployed.MaskedNotes, deployed.Info.Notes)}
+	if deployed.Warning != "" {
+		r.warnings = append(r.warnings, deployed.Warning)
+	}
 	if deployed.Owner == "" {
 		// Its notes may hold values that the hub never saw, and so cannot be masked.
 		result.Notes = ""

@@ -32,21 +32,28 @@ func splitCRDs(objects kube.ResourceList) (others, crds kube.ResourceList) {
 	return objects.Filter(func(object *resource.Info) bool { return !isCRD(object) }), objects.Filter(isCRD)
 }
 
+func (r *run) buildCRDs() (kube.ResourceList, error) {
+	objects, err := r.stockClient().Build(strings.NewReader("---\n"+strings.Join(r.chartCRDs, "\n---\n")), false)
+	if err != nil {
+		return nil, fmt.Errorf("reading the chart's CRDs: %w", err)
+	}
+	return without(objects, nil), nil
+}
+
 // applyCRDs applies a chart's crds/ folder as the policy says, and reports whether that changed anything.
-func (r *run) applyCRDs(files []string) (bool, error) {
-	if r.CRDs == fleet.CRDsSkip || len(files) == 0 {
+func (r *run) applyCRDs() (bool, error) {
+	if r.CRDs == fleet.CRDsSkip || len(r.chartCRDs) == 0 {
 		return false, nil
 	}
-	objects, err := r.stockClient().Build(strings.NewReader("---\n"+strings.Join(files, "\n---\n")), false)
+	objects, err := r.buildCRDs()
 	if err != nil {
-		return false, fmt.Errorf("reading the chart's CRDs: %w", err)
+		return false, err
 	}
 	var (
 		mu      sync.Mutex
 		changed bool
 		differ  []string
 	)
-	objects = without(objects, nil)
 	err = eachByKind(objects, func(object *resource.Info) error {
 		wrote, differs, err := r.applyCRD(object)
 		mu.Lock()

@@ -82,6 +82,10 @@ type run struct {
 	history   *releasestore.History
 	secrets   redact.Redactor
 	warnings  []string
+	// chartCRDs holds the chart's crds/ files, whose objects are never deleted.
+	chartCRDs []string
+	// unmarked holds the objects that are the release's even if they lack Helm's ownership marks.
+	unmarked map[identity]bool
 }
 
 // do runs a request on a release's history, and masks secret values in all that comes of it.
@@ -90,7 +94,7 @@ func (e *Engine) do(ctx context.Context, request Request, act func(*run) (Result
 	defer stopRecording()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(recordingGrace, stopRecording) })()
 
-	r := &run{Engine: e, Request: request, ctx: ctx, recording: recording}
+	r := &run{Engine: e, Request: request, ctx: ctx, recording: recording, unmarked: map[identity]bool{}}
 	r.secrets.Add(request.Payload.Sensitive...)
 	if r.history, err = releasestore.Open(ctx, e.client, request.Namespace, request.ReleaseName); err != nil {
 		return Result{}, err
@@ -105,14 +109,17 @@ func (e *Engine) do(ctx context.Context, request Request, act func(*run) (Result
 	return result, nil
 }
 
-// maskStoredValues masks the values of earlier revisions that the request no longer has. Which of them
-// came from Secrets is not recorded, and errors quote old objects too.
+// maskStoredValues masks the values that the request no longer has, of earlier revisions that may hold
+// secrets. Errors quote old objects too.
 func (r *run) maskStoredValues(revisions releasestore.Revisions) error {
 	current := map[string]bool{}
 	for _, leaf := range redact.Leaves(r.Payload.Values) {
 		current[leaf] = true
 	}
 	for _, revision := range revisions {
+		if revision.Owner != "" && !revision.Guarded {
+			continue
+		}
 		content, err := r.history.Content(r.ctx, revision)
 		if err != nil {
 			return err

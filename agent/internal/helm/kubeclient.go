@@ -145,6 +145,12 @@ func (c *kubeClient) earlierObjects() (all kube.ResourceList, err error) {
 			return nil, fmt.Errorf("reading the manifest of revision %d: %w", revision.Version, err)
 		}
 		all = append(all, objects...)
+		// Helm marks its objects only since 3.2.
+		if (revision.Owner == "" || revision.TakenOver) && revision == c.run.lastToRun() {
+			for _, object := range objects {
+				c.run.unmarked[identify(object)] = true
+			}
+		}
 	}
 	return all, nil
 }

@@ -1,11 +1,14 @@
 package helm
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/release"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"flotilla.dev/agent/internal/releasestore"
 	appv1 "flotilla.dev/shared/api/app/v1"
 	"flotilla.dev/shared/text"
 )
@@ -20,6 +23,12 @@ const (
 func (r *run) owns(live metav1.Object) bool {
 	marks := live.GetAnnotations()
 	return marks[annotationReleaseName] == r.ReleaseName && marks[annotationReleaseNamespace] == r.Namespace
+}
+
+// lastToRun returns the revision whose objects were last all in place, or nil.
+func (r *run) lastToRun() *releasestore.Revision {
+	history := r.history.Revisions()
+	return cmp.Or(history.Deployed(), history.Newest(func(revision *releasestore.Revision) bool { return revision.Info.Status == release.StatusUninstalling }))
 }
 
 // claim marks an object that has labels and no annotations as the release's.

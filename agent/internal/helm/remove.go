@@ -32,9 +32,12 @@ func inUninstallOrder(objects kube.ResourceList) kube.ResourceList {
 // removable returns the UID of the live object if it may be deleted.
 func (r *run) removable(object *resource.Info) (*metav1.Preconditions, error) {
 	live, err := r.get(object)
-	if live == nil || !r.owns(live) ||
-		live.GetAnnotations()[kube.ResourcePolicyAnno] == kube.KeepPolicy || annotations(object)[kube.ResourcePolicyAnno] == kube.KeepPolicy {
+	if live == nil {
 		return nil, err
+	}
+	ours := r.owns(live) || r.unmarked[identify(object)] && live.GetAnnotations()[annotationReleaseName] == ""
+	if !ours || live.GetAnnotations()[kube.ResourcePolicyAnno] == kube.KeepPolicy || annotations(object)[kube.ResourcePolicyAnno] == kube.KeepPolicy {
+		return nil, nil
 	}
 	return &metav1.Preconditions{UID: new(live.GetUID())}, nil
 }
@@ -49,8 +52,16 @@ func (r *run) removeOne(object *resource.Info) error {
 }
 
 func (r *run) removeUnusedCRDs(crds kube.ResourceList) error {
+	if len(crds) == 0 {
+		return nil
+	}
+	// A CRD may have moved from templates/ to crds/.
+	moved, err := r.buildCRDs()
+	if err != nil {
+		return err
+	}
 	var errs []error
-	for _, crd := range crds {
+	for _, crd := range without(crds, moved) {
 		used, err := r.hasObjects(crd)
 		if used {
 			r.warnings = append(r.warnings, identify(crd).String()+" left the chart and stays, because it still has objects")

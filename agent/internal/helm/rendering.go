@@ -28,7 +28,8 @@ func (r *run) renderWithCRDs(next step) (*render.Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	changed, err := r.applyCRDs(rendered.CRDs)
+	r.chartCRDs = rendered.CRDs
+	changed, err := r.applyCRDs()
 	if err == nil && changed {
 		rendered, err = r.render(archive, next)
 	}

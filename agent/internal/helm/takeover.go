@@ -61,11 +61,28 @@ func (r *run) alreadyRuns(rendered *render.Output) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	// The stored defaults of a chart with dependencies include theirs, merged in a way that differs between Helm versions.
-	sameDefaults := sameValues(stored.Values, wanted.Values) || len(wanted.Metadata.Dependencies) > 0
+	// Subcharts are not stored, so the lock and the defaults, which include theirs, must speak for them.
+	sameDefaults := sameValues(withoutNulls(stored.Values), withoutNulls(wanted.Values)) && lockOf(stored) == lockOf(wanted)
 	return stored.Name() == wanted.Name() && stored.Metadata.Version == wanted.Metadata.Version &&
 		reflect.DeepEqual(fileDigests(stored), fileDigests(wanted)) &&
 		sameDefaults && sameValues(content.Config, r.Payload.Values), nil
+}
+
+func lockOf(c *chart.Chart) string {
+	if c.Lock == nil {
+		return ""
+	}
+	return c.Lock.Digest
+}
+
+// withoutNulls drops what some versions of Helm keep among a chart's defaults, and others do not.
+func withoutNulls(values map[string]any) map[string]any {
+	for key, value := range values {
+		if nested, isMap := value.(map[string]any); value == nil || isMap && len(withoutNulls(nested)) == 0 {
+			delete(values, key)
+		}
+	}
+	return values
 }
 
 func fileDigests(c *chart.Chart) map[string]string {

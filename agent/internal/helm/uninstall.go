@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/kube"
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"flotilla.dev/agent/internal/releasestore"
 	appv1 "flotilla.dev/shared/api/app/v1"
 )
 
@@ -21,29 +23,59 @@ func (e *Engine) Uninstall(ctx context.Context, request Request) error {
 	return err
 }
 
-func (r *run) uninstall() error {
+// mayUninstall returns the revision that makes the release this owner's, or nil.
+func (r *run) mayUninstall() *releasestore.Revision {
 	history := r.history.Revisions()
-	if marked := history.Marked(); marked == nil || marked.Owner != r.Owner.String() {
+	switch marked := history.Marked(); {
+	case marked == nil && r.Inherited:
+		return history.Newest((*releasestore.Revision).HasRelease)
+	case marked != nil && marked.Owner == r.Owner.String():
+		return marked
+	}
+	return nil
+}
+
+func (r *run) uninstall() error {
+	history, proof := r.history.Revisions(), r.mayUninstall()
+	if len(history) == 0 {
+		// A crash may have left the chunks of the last revision.
+		return r.history.Delete(r.ctx)
+	} else if proof == nil {
 		return nil
 	}
-	if err := r.history.Flush(r.ctx); err != nil {
+	if err := errors.Join(r.maskStoredValues(inPlay(history)), r.history.Flush(r.ctx)); err != nil {
 		return err
 	}
-	if last := history.Last(); !r.KeepResources && last.Info.Status != release.StatusUninstalled {
-		last.Info.Status, last.Info.Deleted, last.Info.Description = release.StatusUninstalling, helmtime.Now(), "Deletion in progress"
-		if err := r.history.Save(r.ctx, last); err != nil {
-			return err
-		}
+	if err := r.runHelmUninstall(); err != nil {
+		return err
 	}
+	if r.KeepResources {
+		return r.abandon()
+	}
+	// The proof goes last, so that a crash leaves the rest ours to delete.
+	return r.history.Delete(r.ctx, append(slices.DeleteFunc(history, func(other *releasestore.Revision) bool { return other == proof }), proof)...)
+}
+
+func (r *run) runHelmUninstall() error {
 	// Helm works on a copy, since it would purge the history even after a failure.
 	copied, err := r.history.Memory(r.ctx)
 	if err != nil {
 		return err
 	}
-	objects := &uninstallClient{kubeClient: &kubeClient{Client: r.stockClient(), run: r, earlier: inPlay(history)}}
+	objects := &uninstallClient{kubeClient: &kubeClient{Client: r.stockClient(), run: r, earlier: inPlay(r.history.Revisions())}}
 	config, err := r.configuration(objects, copied)
 	if err != nil {
 		return err
+	}
+	last, err := config.Releases.Last(r.ReleaseName)
+	if err != nil {
+		return err
+	}
+	// An earlier attempt got past the pre-delete hooks, and has deleted what they need to run.
+	if last.Info.Status == release.StatusUninstalling {
+		for _, hook := range last.Hooks {
+			hook.Events = slices.DeleteFunc(slices.Clone(hook.Events), func(event release.HookEvent) bool { return event == release.HookPreDelete })
+		}
 	}
 	uninstall := action.NewUninstall(config)
 	uninstall.Timeout, uninstall.DisableHooks, uninstall.DeletionPropagation = r.Timeout.Duration, r.SkipDeleteHooks, "background"
@@ -51,25 +83,9 @@ func (r *run) uninstall() error {
 		// Helm asks for no deletion if the last revision has no objects, but earlier ones may.
 		objects.removeAll()
 	} else if objects.err == nil {
-		err = fmt.Errorf("%w. To uninstall without hooks, annotate the request with %s=true", err, appv1.AnnotationSkipDeleteHooks)
+		return fmt.Errorf("%w. To uninstall without hooks, annotate the request with %s=true", err, appv1.AnnotationSkipDeleteHooks)
 	}
-	if err := errors.Join(objects.err, err); err != nil {
-		return errors.Join(err, r.maskStoredValues(inPlay(history)))
-	}
-	if r.KeepResources {
-		return r.abandon()
-	}
-	// The marked revision goes last, so that a crash leaves the rest ours to delete.
-	marked := history.Marked()
-	for _, revision := range history {
-		if revision != marked {
-			err = errors.Join(err, r.history.Delete(r.ctx, revision))
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return r.history.Delete(r.ctx, marked)
+	return objects.err
 }
 
 func (r *run) abandon() error {
@@ -99,6 +115,12 @@ func (c *uninstallClient) removeAll() {
 		return
 	}
 	c.removed = true
+	if last := c.run.history.Last(); last.Info.Status != release.StatusUninstalled {
+		last.Info.Status, last.Info.Deleted, last.Info.Description = release.StatusUninstalling, helmtime.Now(), "Deletion in progress"
+		if c.err = c.run.history.Save(c.run.ctx, last); c.err != nil {
+			return
+		}
+	}
 	var objects kube.ResourceList
 	if objects, c.err = c.earlierObjects(); c.err != nil {
 		return

@@ -48,7 +48,7 @@ func (r *run) awaitOne(ctx context.Context, object *resource.Info, waiting strin
 			return err
 		}
 	}
-	defer r.Waiting(waiting)()
+	defer r.Waiting(r.secrets.Text(waiting))()
 	for {
 		if done, err := r.watchOnce(ctx, object, met); done || err != nil {
 			return err

@@ -41,6 +41,9 @@ func Open(ctx context.Context, c client.Client, namespace, name string) (*Histor
 	for i := range releases.Items {
 		h.insert(revisionOf(&releases.Items[i]))
 	}
+	if len(secrets.Items) == 0 {
+		return h, h.noteUninstallByHand(ctx)
+	}
 	return h, h.absorb(ctx, secrets.Items)
 }
 

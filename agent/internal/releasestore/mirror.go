@@ -121,6 +121,24 @@ func (h *History) absorb(ctx context.Context, secrets []corev1.Secret) error {
 	return nil
 }
 
+// noteUninstallByHand is for a release that has no Helm Secrets. They are written first, so if
+// Flotilla deployed it and it fits into them, helm uninstall has removed them.
+func (h *History) noteUninstallByHand(ctx context.Context) error {
+	deployed, last := h.Revisions().Deployed(), h.Last()
+	if deployed == nil || h.Revisions().Marked() == nil || !h.Mirrored() || last.Info.Status == release.StatusUninstalling {
+		return nil
+	}
+	deployed.Info.Status = release.StatusSuperseded
+	last.Info.Status, last.Info.Description = release.StatusUninstalled, "Uninstalled by hand"
+	for _, changed := range []*Revision{deployed, last} {
+		if _, err := h.Content(ctx, changed); err != nil {
+			return err
+		}
+		changed.unsaved = true
+	}
+	return nil
+}
+
 // merge adds a revision from a Helm Secret, or takes its status if the history has it already.
 func (h *History) merge(ctx context.Context, found *Revision) error {
 	for _, known := range h.revisions {

@@ -21,6 +21,7 @@ import (
 const (
 	annotationOwner       = "flotilla.dev/owner"
 	annotationFingerprint = "flotilla.dev/fingerprint"
+	annotationDetails     = "flotilla.dev/details"
 	annotationOverflow    = "flotilla.dev/overflow"
 	annotationUnmirrored  = "flotilla.dev/unmirrored"
 )
@@ -32,17 +33,33 @@ const (
 )
 
 // Marks say for whom, and from which inputs, Flotilla made a revision. They are empty on any other.
-type Marks struct{ Owner, Fingerprint string }
+type Marks struct {
+	Owner       string `json:"-"`
+	Fingerprint string `json:"-"`
+	// TakenOver says that another tool made the revision, so its objects may lack Helm's ownership marks.
+	TakenOver bool `json:"takenOver,omitempty"`
+	// Guarded says that some of its values came from Secrets.
+	Guarded bool `json:"guarded,omitempty"`
+	// MaskedNotes, if the notes hold secrets, and Warning are what to report. Only a rendering can work them out.
+	MaskedNotes string `json:"maskedNotes,omitempty"`
+	Warning     string `json:"warning,omitempty"`
+}
 
 func marksOf(annotations map[string]string) Marks {
-	return Marks{annotations[annotationOwner], annotations[annotationFingerprint]}
+	marks := Marks{Owner: annotations[annotationOwner], Fingerprint: annotations[annotationFingerprint]}
+	_ = json.Unmarshal([]byte(annotations[annotationDetails]), &marks) // most revisions have none
+	return marks
 }
 
 func (m Marks) annotations() map[string]string {
 	if m.Owner == "" {
 		return map[string]string{}
 	}
-	return map[string]string{annotationOwner: m.Owner, annotationFingerprint: m.Fingerprint}
+	annotations := map[string]string{annotationOwner: m.Owner, annotationFingerprint: m.Fingerprint}
+	if details, _ := json.Marshal(m); string(details) != "{}" { // strings and booleans always encode
+		annotations[annotationDetails] = string(details)
+	}
+	return annotations
 }
 
 // Revision is one revision of a release.
@@ -61,6 +78,9 @@ type Revision struct {
 	content *Content
 	fields  fields
 }
+
+// HasRelease reports whether the revision is stored as a Release, and not only as a Helm Secret.
+func (r *Revision) HasRelease() bool { return r.object != nil }
 
 // Content is what a revision installed, under the JSON names that Helm uses.
 type Content struct {

@@ -20,6 +20,7 @@ import (
 
 	"flotilla.dev/shared/chartarchive"
 	"flotilla.dev/shared/worker"
+	"flotilla.dev/shared/yamlsize"
 )
 
 // maxOutput bounds what a child may hand to the agent, whose memory has no such guard.
@@ -62,6 +63,9 @@ func renderChart(in Input, lookup Lookup) (*Output, error) {
 		out.CRDs = append(out.CRDs, string(crd.File.Data))
 	}
 	files, err := engine.RenderWithClientProvider(loaded, values, lookup)
+	if err := checkSize(slices.AppendSeq(slices.Clone(out.CRDs), maps.Values(files))); err != nil {
+		return nil, err
+	}
 	if err == nil {
 		err = out.assemble(files, in)
 	}
@@ -69,6 +73,18 @@ func renderChart(in Input, lookup Lookup) (*Output, error) {
 		out.Failure = err.Error()
 	}
 	return out, nil
+}
+
+func checkSize(files []string) error {
+	size := 0
+	for _, file := range files {
+		for document := range strings.SplitSeq(file, "\n---") {
+			if size += yamlsize.Expanded([]byte(document)); size > maxOutput {
+				return fmt.Errorf("with its aliases expanded, the chart renders to more than the limit of %d MiB", maxOutput>>20)
+			}
+		}
+	}
+	return nil
 }
 
 // load makes the checks that the Helm CLI makes and its SDK leaves out.
@@ -92,13 +108,6 @@ func load(in Input) (*chart.Chart, error) {
 
 // assemble sorts rendered files into notes, hooks and the manifest, in the form that Helm gives them.
 func (out *Output) assemble(files map[string]string, in Input) error {
-	size := 0
-	for _, content := range files {
-		size += len(content)
-	}
-	if size > maxOutput {
-		return fmt.Errorf("the templates render to more than the limit of %d MiB", maxOutput>>20)
-	}
 	out.Notes = files[path.Join(out.Metadata.Name, "templates", "NOTES.txt")]
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
 	out.CRDs = append(out.CRDs, crdInstallHooks(files)...)

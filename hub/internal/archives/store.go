@@ -4,8 +4,8 @@ package archives
 import (
 	"context"
 	"fmt"
+	"strconv"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,7 +41,7 @@ func (s *Store) Has(ctx context.Context, digest string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	complete := false
+	present := map[string]string{}
 	for _, chunk := range chunks {
 		var err error
 		if chunk.Annotations[annotationUnusedSince] != "" {
@@ -49,18 +49,23 @@ func (s *Store) Has(ctx context.Context, digest string) (bool, error) {
 		}
 		if client.IgnoreNotFound(err) != nil {
 			return false, err
+		} else if err == nil {
+			present[chunk.Name] = chunk.Annotations[blob.AnnotationChunks]
 		}
-		complete = complete || err == nil && chunk.Name == blob.Name(digest, 0)
 	}
-	if complete {
-		return true, nil
+	for i, total := 0, 1; i < total; i++ {
+		count, cached := present[blob.Name(digest, i)]
+		if !cached {
+			// The cache may not show what was stored a moment ago.
+			chunk, err := partial.Blob.Get(ctx, s.live, "", blob.Name(digest, i))
+			if err != nil {
+				return false, client.IgnoreNotFound(err)
+			}
+			count = chunk.Annotations[blob.AnnotationChunks]
+		}
+		total, _ = strconv.Atoi(count) // without the annotation, the chunks seen so far must do
 	}
-	// The cache may not show what was stored a moment ago.
-	_, err = partial.Blob.Get(ctx, s.live, "", blob.Name(digest, 0))
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	}
-	return err == nil, err
+	return true, nil
 }
 
 func (s *Store) mark(ctx context.Context, chunk client.Object, valueJSON string) error {

@@ -21,6 +21,9 @@ import (
 // ErrNotReadYet means that a ChartRepo's first sync is still under way.
 var ErrNotReadYet = errors.New("has not been read yet")
 
+// DownloadError means that a version was found, but its archive could not be had.
+type DownloadError struct{ error }
+
 var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // Catalog finds, checks and stores charts.
@@ -64,7 +67,10 @@ func (c *Catalog) shared(ctx context.Context, key string, fetch func(context.Con
 	case <-ctx.Done():
 		return fleet.ChartRef{}, ctx.Err()
 	case result := <-c.inFlight.DoChan(key, func() (any, error) { return fetch(c.ctx) }):
-		return result.Val.(fleet.ChartRef), result.Err
+		if result.Err != nil {
+			return fleet.ChartRef{}, DownloadError{result.Err}
+		}
+		return result.Val.(fleet.ChartRef), nil
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/ignore"
-	"sigs.k8s.io/yaml"
 
 	"flotilla.dev/hub/internal/index"
 	"flotilla.dev/shared/chartarchive"
@@ -160,7 +159,7 @@ func missingDependencies(metadata *chart.Metadata, files chartarchive.Files) (mi
 		name string
 		into any
 	}{{"requirements.yaml", metadata}, {"requirements.lock", &lock}, {"Chart.lock", &lock}} {
-		if err := yaml.Unmarshal(files[source.name], source.into); err != nil {
+		if err := chartarchive.DecodeMetadata(files[source.name], source.into); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", source.name, err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"flotilla.dev/hub/internal/catalog"
@@ -17,7 +18,11 @@ import (
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/jobs"
 	"flotilla.dev/shared/names"
+	"flotilla.dev/shared/text"
 )
+
+// slotWanted holds the download of what the spec asks for.
+const slotWanted = "wanted"
 
 // errFetching is no fault: the download wakes the request when it ends.
 var errFetching = errors.New("fetching the chart")
@@ -56,7 +61,7 @@ func (p *pass) hasVersions() bool {
 
 func specHash(request *appv1.HelmRequest) string {
 	encoded, _ := json.Marshal(request.Spec) // it was decoded from JSON
-	return names.Hash(string(encoded))
+	return "h" + names.Hash(string(encoded))
 }
 
 // chartKey identifies what was asked for. Stored pins depend on it, so its inputs must not change.
@@ -86,15 +91,31 @@ func (p *pass) resolveChart(ctx context.Context) (fleet.ChartRef, error) {
 		version = p.request.Status.Version
 	}
 	if pinned == nil || pinned.Key != p.chartKey() {
-		return p.fetch(ctx, "wanted", version, follows)
+		return p.fetch(ctx, slotWanted, version, follows)
 	}
 	if follows {
 		// An outage changes nothing, and neither does an index that has lost its newest version.
-		if newest, err := p.fetch(ctx, "wanted", version, true); err == nil && newest != pinned.ChartRef && !index.Older(newest.Version, pinned.Version) {
+		newest, err := p.fetch(ctx, slotWanted, version, true)
+		if err == nil && replaces(newest, pinned) {
 			return newest, nil
+		}
+		if errors.As(err, new(catalog.DownloadError)) {
+			p.events.Eventf(p.request, nil, corev1.EventTypeWarning, "FailedSync", "Fetch", "Staying on %s: %s", pinned.Version, text.Clip(err.Error(), maxEventMessage/2))
 		}
 	}
 	return pinned.ChartRef, p.ensureStored(ctx, pinned.ChartRef)
+}
+
+func replaces(newest fleet.ChartRef, pinned *appv1.PinnedChart) bool {
+	return pinned == nil || newest != pinned.ChartRef && !index.Older(newest.Version, pinned.Version)
+}
+
+// aboutToMove reports whether a request's range has a newer match that is not pinned yet. The request stays
+// Synced on what it has meanwhile, but must not let its dependents overtake it.
+func (r *reconciler) aboutToMove(request *appv1.HelmRequest) bool {
+	result, running := r.downloads.Peek(client.ObjectKeyFromObject(request), slotWanted)
+	return running && index.IsRange(request.Spec.Version) &&
+		(!result.Done || errors.As(result.Err, new(catalog.DownloadError)) || result.Err == nil && replaces(result.Value, request.Status.Chart))
 }
 
 // ensureStored fetches an archive again if its Blobs were lost.

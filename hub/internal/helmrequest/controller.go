@@ -46,8 +46,13 @@ func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
 	finished := &wake.Source{}
 	r := &reconciler{
 		Options: options, client: manager.GetClient(), live: manager.GetAPIReader(), events: manager.GetEventRecorder("flotilla-hub"),
-		downloads: jobs.New[client.ObjectKey, fleet.ChartRef](ctx, finished.Wake),
 	}
+	r.downloads = jobs.New[client.ObjectKey, fleet.ChartRef](ctx, func(key client.ObjectKey) {
+		finished.Wake(key)
+		for _, dependent := range r.wakeUsers(ctx, ownerKind, key.Namespace, key.Name) {
+			finished.Wake(dependent.NamespacedName)
+		}
+	})
 	if err := r.addIndexes(ctx, manager.GetFieldIndexer()); err != nil {
 		return err
 	}

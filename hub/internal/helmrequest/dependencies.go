@@ -122,6 +122,9 @@ func (p *pass) installGate(ctx context.Context, revisionHash string) (gate, erro
 		} else if err != nil {
 			return nil, err
 		}
+		if p.aboutToMove(request) {
+			return always(waiting("waiting for dependency %s to get its newest version; see its events", name)), nil
+		}
 		dependency, err := p.relate(ctx, request)
 		if err != nil {
 			return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -54,7 +55,7 @@ func (p *pass) remove(ctx context.Context) error {
 func (p *pass) planUninstall(cluster *fleet.FleetCluster, current *fleet.Assignment, gate gate) plan {
 	// Registering a cluster again drops its Assignments and leaves its releases, so a target without one
 	// is asked too. An agent uninstalls only what this request installed.
-	mayHaveRelease := targets(p.request, cluster) && p.request.Status.Chart != nil
+	mayHaveRelease := targets(p.request, cluster) && (p.request.Status.Chart != nil || p.inherited())
 	if current != nil {
 		mayHaveRelease = current.Spec.Intent != fleet.IntentOrphaned
 	}
@@ -67,8 +68,15 @@ func (p *pass) planUninstall(cluster *fleet.FleetCluster, current *fleet.Assignm
 		}
 	}
 	work := p.release()
+	work.Inherited = p.inherited()
 	work.KeepResources, work.SkipDeleteHooks = p.flag(appv1.AnnotationKeepResources), p.flag(appv1.AnnotationSkipDeleteHooks)
 	return plan{spec: &fleet.AssignmentSpec{Owner: ownerOf(p.key), Intent: fleet.IntentAbsent, Helm: work}}
+}
+
+// inherited reports whether it was captain that last synced the request. Its hashes are decimal numbers.
+func (p *pass) inherited() bool {
+	_, err := strconv.ParseUint(p.request.Status.LastSpecHash, 10, 64)
+	return err == nil
 }
 
 func (p *pass) dropFinalizers(ctx context.Context) error {

@@ -61,6 +61,9 @@ func outcomeOf(cluster *fleet.FleetCluster, a *fleet.Assignment) outcome {
 		return outcome{}
 	case !cluster.Ready():
 		o.state, o.message = appv1.ClusterOffline, "the cluster is offline"
+		if absent {
+			o.message += "; if it is gone for good, run kubectl flotilla unregister"
+		}
 	case a.Done():
 		o.state, o.notes = appv1.ClusterSynced, a.Status.Notes
 	case a.CurrentPhase() == fleet.AssignmentFailed:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -39,6 +38,7 @@ func (p *pass) release() *fleet.HelmWork {
 type revision struct {
 	spec    fleet.AssignmentSpec
 	payload *assignment.Payload
+	rivals  []appv1.HelmRequest
 }
 
 // sync brings the Assignments in line with the request. It returns nil findings only with an error.
@@ -74,6 +74,9 @@ func (p *pass) sync(ctx context.Context) (*findings, error) {
 	}
 	work.KeepVersion, work.CreateNamespace, work.ForceAdopt = p.keepVersion(), ptr.Deref(p.request.Spec.CreateNamespace, true), p.flag(appv1.AnnotationForceAdopt)
 
+	if wanted.rivals, err = p.rivals(ctx); err != nil {
+		return nil, err
+	}
 	gate, err := p.installGate(ctx, wanted.spec.RevisionHash)
 	if err != nil {
 		return nil, err
@@ -116,6 +119,10 @@ type plan struct {
 }
 
 func (p *pass) planInstall(ctx context.Context, cluster *fleet.FleetCluster, current *fleet.Assignment, wanted revision, gate gate) plan {
+	rivals, senior := p.contest(cluster, current, wanted.rivals)
+	if senior != nil {
+		return plan{outcome: p.refusedFor(*senior)}
+	}
 	chart, err := p.chartFor(ctx, current, wanted.spec.Helm.Chart)
 	if inProgress(err) {
 		return plan{outcome: outcome{state: appv1.ClusterPending, message: err.Error()}}
@@ -129,7 +136,7 @@ func (p *pass) planInstall(ctx context.Context, cluster *fleet.FleetCluster, cur
 		}
 	}
 	spec := wanted.spec.DeepCopy()
-	spec.Helm.Chart = chart
+	spec.Helm.Chart, spec.Helm.Rivals = chart, rivals
 	return plan{spec: spec, payload: wanted.payload}
 }
 
@@ -177,8 +184,7 @@ func (p *pass) carryOut(ctx context.Context, cluster *fleet.FleetCluster, next p
 	case errors.As(err, &claimed) && next.spec.Intent != fleet.IntentPresent:
 		return outcome{}, nil
 	case claimed != nil:
-		return outcome{state: appv1.ClusterFailed, message: fmt.Sprintf("release %s/%s belongs to %s: delete that, or give this request another releaseName",
-			p.request.ReleaseNamespace(), p.request.ReleaseName(), claimed.By)}, nil
+		return p.refusedFor(claimed.By), nil
 	case err != nil:
 		return outcome{state: appv1.ClusterPending, message: "writing the Assignment: " + err.Error()}, err
 	}

@@ -101,7 +101,14 @@ func (r *reconciler) addWatches(b *builder.Builder) *builder.Builder {
 		return append(usersOf("FleetCluster")(ctx, cluster), r.wakeUsers(ctx, "FleetCluster", "", anyCluster)...)
 	})
 	watch(&appv1.HelmRequest{}, func(ctx context.Context, request client.Object) items {
-		return r.neighbours(ctx, request.(*appv1.HelmRequest))
+		concerned := r.neighbours(ctx, request.(*appv1.HelmRequest))
+		rivals, _ := r.users(ctx, "Assignment", "", assignmentName(request.(*appv1.HelmRequest))) // the cache has no errors to give
+		for _, rival := range rivals {
+			if rival.Status.Phase != appv1.PhaseSynced {
+				concerned = append(concerned, item(rival.Namespace, rival.Name))
+			}
+		}
+		return concerned
 	})
 	watch(&fleet.Assignment{}, func(ctx context.Context, object client.Object) (concerned items) {
 		a := object.(*fleet.Assignment)

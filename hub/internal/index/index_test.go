@@ -49,6 +49,7 @@ var layouts = map[string]struct{ index, want string }{
 	"anchors":  {"apiVersion: v1\nentries:\n  web:\n  - {version: 1.0.0, urls: &u [a]}\n  - {version: 2.0.0, urls: *u}\n", "web 2.0.0 1.0.0; skipped 0"},
 	"flow":     {"apiVersion: v1\nentries:\n  web: [{version: 1.0.0, urls: [a]}]\n", "web 1.0.0; skipped 0"},
 	"JSON":     {`{"apiVersion":"v1","entries":{"web":[null,{"version":"1.0.0\u002bb","urls":["a"]}],"odd":3}}`, "web 1.0.0+b; skipped 2"},
+	"bomb":     {strings.Replace(block, "[c.tgz]", "[&a "+strings.Repeat("x", 999)+strings.Repeat(",*a", 999)+"]", 1), "My_Chart 1.5; web 1.2.0; skipped 1"},
 	"empty":    {"apiVersion: v1\nentries: {}\n", "skipped 0"},
 }
 

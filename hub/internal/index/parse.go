@@ -8,13 +8,16 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"flotilla.dev/shared/yamlsize"
 )
 
 const (
 	// MaxSize bounds an index.
 	MaxSize = 128 << 20
 	// maxWhole bounds the YAML that is parsed at once, which takes some 35 times its size in memory.
-	maxWhole = 4 << 20
+	maxWhole  = 4 << 20
+	maxGrowth = 8
 )
 
 var errNoIndex = errors.New("this is not the index of a Helm repository: it has no apiVersion")
@@ -40,7 +43,7 @@ func Parse(data []byte, only string) (*Index, error) {
 	err := fmt.Errorf("an index of more than %d MiB must be JSON or block-style YAML, as helm repo index writes it", maxWhole>>20)
 	if len(data) <= maxWhole {
 		var converted []byte
-		if converted, err = yaml.YAMLToJSON(data); err == nil {
+		if converted, err = toJSON(data); err == nil {
 			return parseJSON(converted, only)
 		}
 	}
@@ -48,6 +51,13 @@ func Parse(data []byte, only string) (*Index, error) {
 		return split, nil
 	}
 	return nil, fmt.Errorf("reading the index: %w", err)
+}
+
+func toJSON(document []byte) ([]byte, error) {
+	if len(document) > maxWhole || yamlsize.Expanded(document) > maxGrowth*len(document) {
+		return nil, fmt.Errorf("it passes the limit of %d MiB, or its aliases that of %d times its size", maxWhole>>20, maxGrowth)
+	}
+	return yaml.YAMLToJSON(document)
 }
 
 func wanted(chart, only string) bool { return only == "" || strings.EqualFold(chart, only) }
@@ -142,7 +152,7 @@ func (s *splitter) line(line []byte, offset int) (regular bool) {
 	case s.chartIndent == 0 || indent == s.chartIndent:
 		s.endItem(offset)
 		var heading map[string][]struct{}
-		if yaml.Unmarshal(content, &heading) != nil || len(heading) != 1 {
+		if converted, err := toJSON(content); err != nil || json.Unmarshal(converted, &heading) != nil || len(heading) != 1 {
 			return false
 		}
 		for chart, inline := range heading {
@@ -157,12 +167,8 @@ func (s *splitter) line(line []byte, offset int) (regular bool) {
 
 func (s *splitter) endItem(end int) {
 	if s.itemStart >= 0 && wanted(s.chart, s.only) {
-		if item := s.data[s.itemStart:end]; len(item) > maxWhole {
-			s.add(s.chart, nil, fmt.Errorf("an entry is larger than the limit of %d MiB", maxWhole>>20))
-		} else {
-			list, err := yaml.YAMLToJSON(item)
-			s.add(s.chart, bytes.TrimSuffix(bytes.TrimPrefix(list, []byte("[")), []byte("]")), err)
-		}
+		list, err := toJSON(s.data[s.itemStart:end])
+		s.add(s.chart, bytes.TrimSuffix(bytes.TrimPrefix(list, []byte("[")), []byte("]")), err)
 	}
 	s.itemStart = -1
 }

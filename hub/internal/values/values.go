@@ -2,7 +2,6 @@
 package values
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -22,11 +21,12 @@ import (
 	appv1 "flotilla.dev/shared/api/app/v1"
 	"flotilla.dev/shared/payload"
 	"flotilla.dev/shared/redact"
+	"flotilla.dev/shared/yamlsize"
 )
 
 const (
 	defaultKey = "values.yaml"
-	// maxExpanded bounds what the aliases in one values file may expand to.
+	// maxExpanded bounds all the files of one request together, with their aliases expanded.
 	maxExpanded = 16 << 20
 )
 
@@ -35,12 +35,16 @@ var errAbsent = errors.New("create it, or mark the reference optional")
 // Compose returns a request's values: valuesFrom in order, and then values.
 func Compose(ctx context.Context, c client.Reader, request *appv1.HelmRequest) (payload.Payload, error) {
 	composed := payload.Payload{Values: map[string]any{}, Patches: request.Spec.Patches}
+	size := 0
 	for _, from := range request.Spec.ValuesFrom {
 		kind, ref := Reference(from)
 		key := cmp.Or(ref.Key, defaultKey)
 		content, err := read(ctx, c, kind, client.ObjectKey{Namespace: request.Namespace, Name: ref.Name}, key)
 		if ref.Optional && errors.Is(err, errAbsent) {
 			continue
+		}
+		if size += yamlsize.Expanded(content); size > maxExpanded {
+			err = fmt.Errorf("with it, and with aliases expanded, the values pass the limit of %d MiB", maxExpanded>>20)
 		}
 		if err == nil {
 			err = add(&composed, content, from)
@@ -132,9 +136,6 @@ func setString(values map[string]any, path string, content []byte) error {
 var errNotAMap = errors.New("line 1: a values file must be a YAML map; to use the content as one value, set targetPath")
 
 func parse(content []byte) (map[string]any, error) {
-	if bytes.Contains(content, []byte("*")) && expandedSize(content) > maxExpanded {
-		return nil, fmt.Errorf("line 1: its aliases expand to more than the limit of %d MiB", maxExpanded>>20)
-	}
 	converted, err := yaml.YAMLToJSON(content)
 	if err != nil {
 		return nil, err

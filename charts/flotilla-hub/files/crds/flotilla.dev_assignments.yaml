@@ -100,6 +100,10 @@ spec:
                   forceAdopt:
                     description: ForceAdopt takes over objects that are not the release's.
                     type: boolean
+                  inherited:
+                    description: Inherited says that captain installed the release
+                      for this owner, which may therefore uninstall it.
+                    type: boolean
                   keepResources:
                     description: KeepResources makes an uninstall leave the objects
                       and Helm's own records.
@@ -118,6 +122,28 @@ spec:
                   resync:
                     description: Resync forces a new revision when it gets a new value.
                     type: string
+                  rivals:
+                    description: Rivals are the other owners that want this release.
+                      The agent does not take it from one of them.
+                    items:
+                      description: Owner names a hub object. It has no UID, so that
+                        it survives a restore of the hub.
+                      properties:
+                        kind:
+                          description: Kind is the object's kind.
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          type: string
+                        namespace:
+                          description: Namespace is the object's namespace.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      - namespace
+                      type: object
+                    type: array
                   skipDeleteHooks:
                     description: SkipDeleteHooks makes an uninstall skip the chart's
                       delete hooks.

@@ -98,6 +98,10 @@ type HelmWork struct {
 	Timeout metav1.Duration `json:"timeout"`
 	// ForceAdopt takes over objects that are not the release's.
 	ForceAdopt bool `json:"forceAdopt,omitempty"`
+	// Rivals are the other owners that want this release. The agent does not take it from one of them.
+	Rivals []Owner `json:"rivals,omitempty"`
+	// Inherited says that captain installed the release for this owner, which may therefore uninstall it.
+	Inherited bool `json:"inherited,omitempty"`
 	// KeepResources makes an uninstall leave the objects and Helm's own records.
 	KeepResources bool `json:"keepResources,omitempty"`
 	// SkipDeleteHooks makes an uninstall skip the chart's delete hooks.
