@@ -32,6 +32,15 @@ synced 4/4
 show kubectl get helmrequests
 show on c4 get releases,deployments -n hello
 
+say "Rotating a Secret on the hub rolls the pods on every cluster, once"
+show kubectl patch secret hello --patch '{"stringData":{"greeting":"Avast"}}'
+for cluster in c1 c2 c3 c4; do
+  on $cluster wait -n hello deployment/hello --for='jsonpath={.status.observedGeneration}=2' --timeout=3m >/dev/null
+  on $cluster rollout status -n hello deployment/hello >/dev/null
+done
+synced 4/4
+show on c4 get replicasets -n hello
+
 say "The fleet keeps running. To carry on:"
 cat <<END
   export KUBECONFIG="$KUBECONFIG" PATH="$path:\$PATH"

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+
 	"flotilla.dev/e2e/chartserver"
 	appv1beta1 "flotilla.dev/shared/api/app/v1beta1"
 )
@@ -45,7 +48,7 @@ func BenchmarkHubMemoryWithA25MBIndex(b *testing.B) {
       repository: https://charts.example.com
       version: 2.x.x
     description: A chart that is here to make the index large, with a line of usual length
-    digest: %064[2]x
+    digest: "%064[2]x"
     keywords:
     - metrics
     - storage
@@ -69,4 +72,30 @@ func BenchmarkHubMemoryWithA25MBIndex(b *testing.B) {
 	b.ReportMetric(idle, "idle-MiB")
 	b.ReportMetric(s.peakMiB("hub"), "peak-MiB")
 	b.ReportMetric(s.peakMiB("hub")/idle, "peak/idle")
+}
+
+// The Secrets carry the copy of their data that kubectl apply leaves in an annotation, which is metadata.
+func BenchmarkAgentMemoryWith5000Secrets(b *testing.B) {
+	s := newScene(b).at("crowded")
+	s.triggersOnly("crowded")
+	s.settle()
+	without := s.peakMiB("agent/crowded")
+	for b.Loop() {
+		var writes errgroup.Group
+		writes.SetLimit(8)
+		for i := range 5000 {
+			secret := &corev1.Secret{ObjectMeta: s.meta(fmt.Sprint("unrelated", i)), StringData: files{"data": noise(byte(i), 50_000)}}
+			secret.Annotations = files{corev1.LastAppliedConfigAnnotation: secret.StringData["data"]}
+			writes.Go(func() error { return s.on("crowded").Create(s.ctx, secret) })
+		}
+		s.must(writes.Wait())
+		s.sleeper()
+	}
+	watching := s.peakMiB("agent/crowded")
+	s.kill("agent/crowded")()
+	s.settle()
+	b.ReportMetric(without, "without-MiB")
+	b.ReportMetric(watching-without, "added-MiB")
+	b.ReportMetric(s.peakMiB("agent/crowded")-without, "added-at-start-MiB")
+	b.ReportMetric(s.peakMiB("agent/crowded")/without, "with/without")
 }

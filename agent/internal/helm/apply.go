@@ -149,6 +149,7 @@ func (r *run) runHelm(next step, rendered *render.Output, objects *kubeClient, s
 	if err != nil {
 		return err
 	}
+	defer r.triggers.Hold(client.ObjectKey{Namespace: r.Namespace, Name: r.ReleaseName})()
 	if next == stepUpgrade {
 		upgrade := action.NewUpgrade(config)
 		upgrade.Namespace, upgrade.Timeout, upgrade.TakeOwnership = r.Namespace, r.Timeout.Duration, r.ForceAdopt

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"helm.sh/helm/v3/pkg/kube"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,17 +36,26 @@ type Engine struct {
 	client    client.Client
 	discovery *kubeapi.Discovery
 	renderers *worker.Pool
+	triggers  Triggers
+}
+
+// Triggers keeps a change to a release and the rollout that it would trigger from being two rollouts.
+type Triggers interface {
+	// Hold keeps triggers off a release's workloads until the returned function is called.
+	Hold(release client.ObjectKey) (letGo func())
+	// Stamp prepares an object that is about to be applied.
+	Stamp(context.Context, *unstructured.Unstructured) error
 }
 
 // NewEngine returns an Engine. The client must not read from a cache.
-func NewEngine(config *rest.Config, c client.Client, discovery *kubeapi.Discovery, renderers *worker.Pool) (*Engine, error) {
+func NewEngine(config *rest.Config, c client.Client, discovery *kubeapi.Discovery, renderers *worker.Pool, triggers Triggers) (*Engine, error) {
 	kube.ManagedFieldsManager = fieldManager
 	transport, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, err
 	}
 	dynamicClient, err := dynamic.NewForConfigAndClient(config, &http.Client{Transport: transport})
-	return &Engine{config.Host, transport, dynamicClient, c, discovery, renderers}, err
+	return &Engine{config.Host, transport, dynamicClient, c, discovery, renderers, triggers}, err
 }
 
 // Request is one piece of work. The caller must not run two for the same release at once.

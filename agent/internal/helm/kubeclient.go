@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"flotilla.dev/agent/internal/releasestore"
@@ -48,7 +49,11 @@ func (c *kubeClient) Build(manifest io.Reader, isNew bool) (kube.ResourceList, e
 // Create makes objects kind by kind, and stops at the first kind that fails.
 func (c *kubeClient) Create(objects kube.ResourceList) (*kube.Result, error) {
 	err := eachByKind(objects, func(object *resource.Info) error {
-		err := c.createOne(object)
+		object, err := c.stamped(object)
+		if err != nil {
+			return err
+		}
+		err = c.createOne(object)
 		if apierrors.IsAlreadyExists(err) && annotations(object)[release.HookAnnotation] != "" {
 			return c.redoHook(object, err)
 		}
@@ -58,6 +63,13 @@ func (c *kubeClient) Create(objects kube.ResourceList) (*kube.Result, error) {
 		err = c.run.awaitServed(objects)
 	}
 	return &kube.Result{Created: objects}, err
+}
+
+// stamped returns a copy of an object with the stamps of its triggers. Secrets and ConfigMaps come earlier
+// in a manifest than workloads, so the cluster has their new data by now.
+func (c *kubeClient) stamped(object *resource.Info) (*resource.Info, error) {
+	object = clone(object)
+	return object, c.run.triggers.Stamp(c.run.ctx, object.Object.(*unstructured.Unstructured))
 }
 
 func (c *kubeClient) createOne(object *resource.Info) error {
@@ -111,6 +123,10 @@ func (c *kubeClient) Update(original, target kube.ResourceList, _ bool) (*kube.R
 		from := baselines[identify(object)]
 		if len(from) == 0 {
 			from = []*resource.Info{object}
+		}
+		object, err := c.stamped(object)
+		if err != nil {
+			return err
 		}
 		// Newest first, since that most likely is what the cluster has. Helm overwrites what it is given.
 		for _, baseline := range slices.Backward(from) {

@@ -27,6 +27,9 @@ spec:
             - --namespace={{ .Release.Namespace }}
             - --probe-address=:8081
             - --metrics-address=:8082
+            - --triggers-only={{ .Values.triggersOnly }}
+            - --trigger-quiet-period={{ .Values.triggers.quietPeriod }}
+            - --trigger-max-delay={{ .Values.triggers.maxDelay }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

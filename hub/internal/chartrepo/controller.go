@@ -20,11 +20,11 @@ import (
 
 	"flotilla.dev/hub/internal/catalog"
 	"flotilla.dev/hub/internal/partial"
-	"flotilla.dev/hub/internal/wake"
 	appv1beta1 "flotilla.dev/shared/api/app/v1beta1"
 	"flotilla.dev/shared/jobs"
 	"flotilla.dev/shared/names"
 	"flotilla.dev/shared/text"
+	"flotilla.dev/shared/wake"
 )
 
 const (
@@ -54,7 +54,7 @@ type reconciler struct {
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
-	finished := &wake.Source{}
+	finished := &wake.Objects{}
 	r := &reconciler{
 		Options: options, client: manager.GetClient(), events: manager.GetEventRecorder("flotilla-hub"),
 		syncs: jobs.New[client.ObjectKey, appv1beta1.ChartRepoStatus](ctx, finished.Wake), asked: map[client.ObjectKey]string{},

@@ -21,8 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"flotilla.dev/hub/internal/partial"
-	"flotilla.dev/hub/internal/wake"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/wake"
 )
 
 const (
@@ -79,7 +79,7 @@ func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
 	})
 	builder := ctrl.NewControllerManagedBy(manager).For(&fleet.FleetCluster{}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
-		WatchesRawSource(&wake.Source{Initial: []client.ObjectKey{{Name: fleet.GlobalCluster}}})
+		WatchesRawSource(&wake.Source[ctrl.Request]{Initial: []ctrl.Request{{NamespacedName: client.ObjectKey{Name: fleet.GlobalCluster}}}})
 	for _, kind := range append(madeKinds(), partial.Secret.New()) {
 		if err := manager.GetFieldIndexer().IndexField(ctx, kind, indexCluster, clusterOf); err != nil {
 			return err

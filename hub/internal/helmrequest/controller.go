@@ -16,10 +16,10 @@ import (
 
 	"flotilla.dev/hub/internal/assignment"
 	"flotilla.dev/hub/internal/catalog"
-	"flotilla.dev/hub/internal/wake"
 	appv1 "flotilla.dev/shared/api/app/v1"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/jobs"
+	"flotilla.dev/shared/wake"
 )
 
 const ownerKind = "HelmRequest"
@@ -43,7 +43,7 @@ type reconciler struct {
 
 // Setup adds the controller to a manager.
 func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
-	finished := &wake.Source{}
+	finished := &wake.Objects{}
 	r := &reconciler{
 		Options: options, client: manager.GetClient(), live: manager.GetAPIReader(), events: manager.GetEventRecorder("flotilla-hub"),
 	}

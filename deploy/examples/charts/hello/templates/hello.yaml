@@ -9,6 +9,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: {{ .Release.Name }}
+  annotations:
+    trigger.k8s.io/auto: "true"
 spec:
   replicas: {{ .Values.replicas }}
   selector:

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	toolscache "k8s.io/client-go/tools/cache"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/agent/internal/assignment"
+	"flotilla.dev/agent/internal/helm"
+	"flotilla.dev/agent/internal/kubeapi"
+	"flotilla.dev/agent/internal/link"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/worker"
+)
+
+// serveHub adds to the manager all that works for a hub.
+func serveHub(ctx context.Context, manager ctrl.Manager, local client.Client, ownNamespace string, pool *worker.Pool, triggers helm.Triggers) error {
+	config := manager.GetConfig()
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	apis := kubeapi.NewDiscovery(server)
+	for _, kind := range []schema.GroupVersionKind{
+		{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"},
+		{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"},
+	} {
+		if err := onChange(ctx, manager, kind, func(string, string) { apis.Changed() }); err != nil {
+			return err
+		}
+	}
+	joinChanged := make(chan struct{}, 1)
+	err = onChange(ctx, manager, corev1.SchemeGroupVersion.WithKind("Secret"), func(namespace, name string) {
+		if namespace == ownNamespace && name == fleet.JoinSecret && len(joinChanged) == 0 {
+			joinChanged <- struct{}{}
+		}
+	})
+	if err != nil {
+		return err
+	}
+
+	engine, err := helm.NewEngine(config, local, apis, pool, triggers)
+	if err != nil {
+		return err
+	}
+	return manager.Add(&link.Link{
+		Local: local, LocalConfig: config, Namespace: ownNamespace, JoinChanged: joinChanged,
+		KubernetesVersion: func() (string, error) {
+			version, err := server.ServerVersion()
+			if err != nil {
+				return "", err
+			}
+			return version.GitVersion, nil
+		},
+		Serve: func(ctx context.Context, hub *link.Hub) {
+			assignment.Run(ctx, hub, hub.Namespace, engine, max(1, *concurrency))
+		},
+	})
+}
+
+// onChange calls back whenever an object of a kind changes. It watches metadata only.
+func onChange(ctx context.Context, manager ctrl.Manager, kind schema.GroupVersionKind, changed func(namespace, name string)) error {
+	objects := &metav1.PartialObjectMetadata{}
+	objects.SetGroupVersionKind(kind)
+	informer, err := manager.GetCache().GetInformer(ctx, objects)
+	if err != nil {
+		return err
+	}
+	notify := func(object any) {
+		if key, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
+			changed(key.Namespace, key.Name)
+		}
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, object any) { notify(object) },
+	})
+	return err
+}

@@ -1,0 +1,64 @@
+package trigger
+
+import (
+	"context"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+var workloadKinds = map[string]func() (client.Object, client.ObjectList){
+	"Deployment":  func() (client.Object, client.ObjectList) { return &appsv1.Deployment{}, &appsv1.DeploymentList{} },
+	"StatefulSet": func() (client.Object, client.ObjectList) { return &appsv1.StatefulSet{}, &appsv1.StatefulSetList{} },
+	"DaemonSet":   func() (client.Object, client.ObjectList) { return &appsv1.DaemonSet{}, &appsv1.DaemonSetList{} },
+}
+
+type workloadKey struct {
+	Kind string
+	client.ObjectKey
+}
+
+// workload is what triggers need of a Deployment, StatefulSet or DaemonSet.
+type workload struct {
+	client.Object
+	template *corev1.PodTemplateSpec
+	// onDelete says that a new template restarts no pod.
+	onDelete bool
+	paused   bool
+	// rolloutWaits says that it is paused with a template that no pod has yet.
+	rolloutWaits bool
+}
+
+func workloadOf(object client.Object) workload {
+	w := workload{Object: object}
+	switch object := object.(type) {
+	case *appsv1.Deployment:
+		w.template, w.paused, w.rolloutWaits = &object.Spec.Template, object.Spec.Paused, object.Spec.Paused && object.Status.UpdatedReplicas == 0
+	case *appsv1.StatefulSet:
+		w.template, w.onDelete = &object.Spec.Template, object.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType
+	case *appsv1.DaemonSet:
+		w.template, w.onDelete = &object.Spec.Template, object.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
+	}
+	return w
+}
+
+func getWorkload(ctx context.Context, c client.Reader, key workloadKey) (workload, error) {
+	object, _ := workloadKinds[key.Kind]()
+	err := c.Get(ctx, key.ObjectKey, object)
+	return workloadOf(object), err
+}
+
+func (w workload) tracked() []tracked { return trackedBy(w.GetAnnotations(), &w.template.Spec) }
+
+// SlimWorkloads is a cache transform that keeps little of the workloads that have no triggers.
+func SlimWorkloads(object any) (any, error) {
+	if object, isObject := object.(client.Object); isObject {
+		if w := workloadOf(object); w.template != nil && !asksForTriggers(w.GetAnnotations()) {
+			w.SetAnnotations(nil)
+			*w.template = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: w.template.Annotations}}
+		}
+	}
+	return object, nil
+}
