@@ -40,7 +40,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Assignment is one release on one cluster. The hub writes its spec and the cluster's agent its status.
+          Assignment is one release or set of manifests on one cluster. The hub writes its spec and the cluster's agent its status.
           An Assignment that merely vanishes uninstalls nothing.
         properties:
           apiVersion:
@@ -67,7 +67,8 @@ spec:
                 description: Cluster is the FleetCluster's name.
                 type: string
               helm:
-                description: Helm is the release.
+                description: Helm is the release. A DeployItem of plain manifests
+                  has none.
                 properties:
                   chart:
                     description: Chart is the archive to install.
@@ -157,12 +158,13 @@ spec:
                 - timeout
                 type: object
               intent:
-                description: Intent is Present, Absent (uninstall) or Orphaned (leave
-                  it alone).
+                description: Intent is Present, Absent (uninstall), Stopped (do no
+                  more) or Orphaned (the same, and another owner may take it).
                 enum:
                 - Present
                 - Absent
                 - Orphaned
+                - Stopped
                 type: string
               owner:
                 description: Owner is the hub object that asked for the release.
@@ -187,6 +189,10 @@ spec:
                 items:
                   type: string
                 type: array
+              resultSecret:
+                description: ResultSecret names the Secret in this namespace through
+                  which the agent returns a DeployItem's exports.
+                type: string
               revisionHash:
                 description: RevisionHash identifies the owner's chart, values and
                   options.

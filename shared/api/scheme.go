@@ -11,6 +11,7 @@ import (
 	appv1alpha1 "flotilla.dev/shared/api/app/v1alpha1"
 	appv1beta1 "flotilla.dev/shared/api/app/v1beta1"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	landscaper "flotilla.dev/shared/api/landscaper/v1alpha1"
 )
 
 // NewScheme returns a scheme with Flotilla's kinds and those of Kubernetes.
@@ -18,7 +19,7 @@ func NewScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(
 		clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme,
-		appv1.AddToScheme, appv1alpha1.AddToScheme, appv1beta1.AddToScheme, fleet.AddToScheme,
+		appv1.AddToScheme, appv1alpha1.AddToScheme, appv1beta1.AddToScheme, fleet.AddToScheme, landscaper.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appv1 "flotilla.dev/shared/api/app/v1"
+	"flotilla.dev/shared/deployer"
 )
 
 // Key is the key of a payload Secret that holds its chunk.
@@ -27,6 +28,8 @@ type Payload struct {
 	Values map[string]any `json:"values,omitempty"`
 	// Patches apply to the rendered objects.
 	Patches []appv1.Patch `json:"patches,omitempty"`
+	// Item is set for a DeployItem.
+	Item *deployer.Work `json:"item,omitempty"`
 	// Sensitive lists the values that came from Secrets, which must not appear in any report.
 	Sensitive []string `json:"sensitive,omitempty"`
 }

@@ -7,14 +7,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"flotilla.dev/agent/internal/assignment"
+	"flotilla.dev/agent/internal/deployitem"
 	"flotilla.dev/agent/internal/helm"
 	"flotilla.dev/agent/internal/kubeapi"
 	"flotilla.dev/agent/internal/link"
+	"flotilla.dev/agent/internal/observe"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/worker"
 )
@@ -49,6 +52,13 @@ func serveHub(ctx context.Context, manager ctrl.Manager, local client.Client, ow
 	if err != nil {
 		return err
 	}
+	objects, err := dynamic.NewForConfigAndClient(config, manager.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	installer := &deployitem.Installer{
+		Engine: engine, Cluster: observe.Cluster{Dynamic: objects, Discovery: apis}, Triggers: triggers, Client: local, Namespace: ownNamespace,
+	}
 	return manager.Add(&link.Link{
 		Local: local, LocalConfig: config, Namespace: ownNamespace, JoinChanged: joinChanged,
 		KubernetesVersion: func() (string, error) {
@@ -59,7 +69,7 @@ func serveHub(ctx context.Context, manager ctrl.Manager, local client.Client, ow
 			return version.GitVersion, nil
 		},
 		Serve: func(ctx context.Context, hub *link.Hub) {
-			assignment.Run(ctx, hub, hub.Namespace, engine, max(1, *concurrency))
+			assignment.Run(ctx, hub, hub.Namespace, installer, max(1, *concurrency))
 		},
 	})
 }

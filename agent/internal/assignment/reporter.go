@@ -6,12 +6,14 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/deployer"
 	"flotilla.dev/shared/text"
 )
 
@@ -62,6 +64,19 @@ func (r *reporter) write(ctx context.Context) error {
 	}
 	r.written = r.status
 	return nil
+}
+
+// returnResult hands a DeployItem's exports to the hub, which may be secret and so cannot be in a status.
+func returnResult(ctx context.Context, hub client.Client, a *fleet.Assignment, result *deployer.Result) error {
+	result.RevisionHash = a.Spec.RevisionHash
+	encoded, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: a.Namespace, Name: a.Spec.ResultSecret}}
+	patch := client.MergeFrom(secret.DeepCopy())
+	secret.Data = map[string][]byte{deployer.ResultKey: encoded}
+	return hub.Patch(ctx, secret, patch)
 }
 
 // reportWait tells the hub of a wait that lasts, and returns the function that ends it.

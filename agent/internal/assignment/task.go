@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"flotilla.dev/agent/internal/helm"
@@ -94,9 +95,6 @@ func (t *task) work(current context.Context, assignment *fleet.Assignment, repor
 func (t *task) attempt(current context.Context, assignment *fleet.Assignment, reporter *reporter) (fleet.AssignmentStatus, error) {
 	status, spec := reporter.status, assignment.Spec
 	status.FoundVersion = ""
-	if spec.Helm == nil {
-		return status, errors.New("this agent does not understand the Assignment: upgrade the agent")
-	}
 	if err := t.slots.Acquire(current, 1); err != nil {
 		return status, err
 	}
@@ -104,13 +102,24 @@ func (t *task) attempt(current context.Context, assignment *fleet.Assignment, re
 	defer leaveSlot()
 	defer time.AfterFunc(slowAfter, leaveSlot).Stop()
 
+	work := ptr.Deref(spec.Helm, fleet.HelmWork{})
 	request := helm.Request{
-		HelmWork: *spec.Helm, Owner: spec.Owner, FirstContact: status.AppliedRevisionHash == "", Superseded: current,
-		Archive: func(context.Context) ([]byte, error) { return t.archives.get(spec.Helm.Chart.Digest) },
+		HelmWork: work, Owner: spec.Owner, FirstContact: status.AppliedRevisionHash == "", Superseded: current,
+		Archive: func(context.Context) ([]byte, error) { return t.archives.get(work.Chart.Digest) },
 		Waiting: func(what string) func() {
 			leaveSlot()
 			return reporter.reportWait(current, assignment.Generation, what)
 		},
+	}
+	// The hub deletes the payload of work that it calls off, so not even an agent that has yet to hear of that does it.
+	var err error
+	if len(spec.Payload) > 0 {
+		if request.Payload, err = payload.Read(current, t.hub, assignment.Namespace, spec.Payload); err != nil {
+			return status, err
+		}
+	}
+	if spec.Helm == nil && request.Payload.Item == nil {
+		return status, errors.New("this agent does not understand the Assignment: upgrade the agent")
 	}
 	if spec.Intent == fleet.IntentAbsent {
 		if err := t.installer.Uninstall(t.ctx, request); err != nil {
@@ -118,11 +127,10 @@ func (t *task) attempt(current context.Context, assignment *fleet.Assignment, re
 		}
 		return fleet.AssignmentStatus{Phase: fleet.AssignmentRemoved}, nil
 	}
-	var err error
-	if request.Payload, err = payload.Read(current, t.hub, assignment.Namespace, spec.Payload); err != nil {
-		return status, err
-	}
 	result, err := t.installer.Apply(t.ctx, request)
+	if err == nil && result.Item != nil {
+		err = returnResult(current, t.hub, assignment, result.Item)
+	}
 	if err != nil {
 		return status, err
 	}

@@ -71,7 +71,11 @@ func (r *run) apply() (Result, error) {
 	if err := r.tidy(); err != nil {
 		return Result{}, err
 	}
-	return r.result(), nil
+	result := r.result()
+	if r.Payload.Item != nil {
+		result.Objects, err = r.deployedObjects()
+	}
+	return result, err
 }
 
 func (r *run) mark(revision *releasestore.Revision, marks releasestore.Marks) error {

@@ -12,23 +12,20 @@ import (
 	"helm.sh/helm/v3/pkg/kube"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"flotilla.dev/agent/internal/kubeapi"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/text"
 )
 
-var crdKind = apiextensionsv1.Kind("CustomResourceDefinition")
-
 func splitCRDs(objects kube.ResourceList) (others, crds kube.ResourceList) {
-	isCRD := func(object *resource.Info) bool { return identify(object).kind == crdKind }
+	isCRD := func(object *resource.Info) bool { return identify(object).kind == kubeapi.CRDKind }
 	return objects.Filter(func(object *resource.Info) bool { return !isCRD(object) }), objects.Filter(isCRD)
 }
 
@@ -99,20 +96,6 @@ func (r *run) applyCRD(object *resource.Info) (wrote, differs bool, err error) {
 	return false, changes, nil
 }
 
-func asCRD(live *unstructured.Unstructured) (crd *apiextensionsv1.CustomResourceDefinition, err error) {
-	crd = &apiextensionsv1.CustomResourceDefinition{}
-	return crd, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, crd)
-}
-
-func servedVersions(crd *apiextensionsv1.CustomResourceDefinition) (served []schema.GroupVersionResource) {
-	for _, version := range crd.Spec.Versions {
-		if version.Served {
-			served = append(served, schema.GroupVersionResource{Group: crd.Spec.Group, Version: version.Name, Resource: crd.Spec.Names.Plural})
-		}
-	}
-	return served
-}
-
 // awaitServed waits until discovery shows the CRDs among the objects, so that this chart and the next can use them.
 func (r *run) awaitServed(objects kube.ResourceList) error {
 	_, crds := splitCRDs(objects)
@@ -124,11 +107,11 @@ func (r *run) awaitServed(objects kube.ResourceList) error {
 		if live == nil {
 			return false, nil
 		}
-		crd, err := asCRD(live)
+		crd, err := kubeapi.AsCRD(live)
 		if err != nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 			return false, err
 		}
-		expected = append(expected, servedVersions(crd)...)
+		expected = append(expected, kubeapi.ServedVersions(crd)...)
 		return true, nil
 	})
 	if err != nil {
@@ -155,18 +138,5 @@ func (r *run) hasObjects(object *resource.Info) (bool, error) {
 	if live == nil {
 		return false, err
 	}
-	crd, err := asCRD(live)
-	if err != nil {
-		return false, err
-	}
-	served := servedVersions(crd)
-	if len(served) == 0 {
-		// Nothing can tell.
-		return true, nil
-	}
-	list, err := r.dynamic.Resource(served[0]).List(r.ctx, metav1.ListOptions{Limit: 1})
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	}
-	return err == nil && len(list.Items) > 0, err
+	return kubeapi.HasObjects(r.ctx, r.dynamic, live)
 }

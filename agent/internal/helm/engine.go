@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"helm.sh/helm/v3/pkg/kube"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -16,6 +17,7 @@ import (
 	"flotilla.dev/agent/internal/kubeapi"
 	"flotilla.dev/agent/internal/releasestore"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/deployer"
 	"flotilla.dev/shared/payload"
 	"flotilla.dev/shared/redact"
 	"flotilla.dev/shared/worker"
@@ -80,6 +82,9 @@ type Result struct {
 	Warnings []string
 	// FoundVersion is set, and nothing was done, if KeepVersion met a release at another version.
 	FoundVersion string
+	// Objects and Item are for a DeployItem, and are not masked: the release's objects, and what goes back to the hub.
+	Objects []corev1.ObjectReference
+	Item    *deployer.Result
 }
 
 // run is one request in progress.

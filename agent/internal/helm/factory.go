@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/kubectl/pkg/validation"
+
+	"flotilla.dev/agent/internal/kubeapi"
 )
 
 // discardLog drops Helm's log, which quotes objects and values.
@@ -25,12 +27,8 @@ func (r *run) stockClient() *kube.Client {
 	return &kube.Client{Factory: factory{r}, Namespace: r.Namespace, Log: discardLog}
 }
 
-// resource returns a client for one kind. The namespace is ignored for kinds that have none.
 func (e *Engine) resource(mapping *meta.RESTMapping, namespace string) dynamic.ResourceInterface {
-	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
-		return e.dynamic.Resource(mapping.Resource)
-	}
-	return e.dynamic.Resource(mapping.Resource).Namespace(namespace)
+	return kubeapi.Resource(e.dynamic, mapping, namespace)
 }
 
 // factory replaces kubectl's, which would run discovery and parse OpenAPI documents for every action.

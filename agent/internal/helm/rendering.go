@@ -49,6 +49,9 @@ func (r *run) render(archive []byte, next step) (*render.Output, error) {
 		options.Revision, options.IsInstall, options.IsUpgrade = r.history.Last().Version+1, false, true
 	}
 	in := render.Input{Archive: archive, Values: r.Payload.Values, Patches: r.Payload.Patches, Release: options, Capabilities: apis.Capabilities}
+	if item := r.Payload.Item; item != nil {
+		in.SkipSchema, in.WantValues = item.SkipSchemaValidation, len(item.Exports.Exports) > 0
+	}
 	return render.Chart(r.Superseded, r.renderers, in, func(query render.Query) (map[string]any, error) { return r.lookup(r.Superseded, query) })
 }
 

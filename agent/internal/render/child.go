@@ -52,10 +52,15 @@ func renderChart(in Input, lookup Lookup) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := validateValues(loaded, coalesced); err != nil {
-		return nil, err
+	if !in.SkipSchema {
+		if err := validateValues(loaded, coalesced); err != nil {
+			return nil, err
+		}
 	}
 	out := &Output{Metadata: loaded.Metadata}
+	if in.WantValues {
+		out.Values = coalesced
+	}
 	if out.Chart, err = json.Marshal(loaded); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,8 @@ type Input struct {
 	Patches      []appv1.Patch
 	Release      chartutil.ReleaseOptions
 	Capabilities *chartutil.Capabilities
+	// SkipSchema skips values.schema.json, and WantValues asks for Output.Values.
+	SkipSchema, WantValues bool
 }
 
 // Output is a rendered chart.
@@ -41,6 +43,7 @@ type Output struct {
 	Manifest string
 	Hooks    []*release.Hook
 	Notes    string
+	Values   map[string]any
 	// OwnsNamespace says that the manifest holds the release's own namespace.
 	OwnsNamespace bool
 }

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	appv1 "flotilla.dev/shared/api/app/v1"
+	"flotilla.dev/shared/merge"
 	"flotilla.dev/shared/payload"
 	"flotilla.dev/shared/redact"
 	"flotilla.dev/shared/yamlsize"
@@ -58,7 +59,7 @@ func Compose(ctx context.Context, c client.Reader, request *appv1.HelmRequest) (
 		if err := json.Unmarshal(inline.Raw, &values); err != nil {
 			return payload.Payload{}, fmt.Errorf("spec.values: %w", err)
 		}
-		merge(composed.Values, values)
+		merge.Over(composed.Values, values)
 	}
 	slices.Sort(composed.Sensitive)
 	return composed, nil
@@ -117,7 +118,7 @@ func add(composed *payload.Payload, content []byte, from appv1.ValuesFromSource)
 	if secret {
 		composed.Sensitive = append(composed.Sensitive, redact.Leaves(values)...)
 	}
-	merge(composed.Values, values)
+	merge.Over(composed.Values, values)
 	return nil
 }
 
@@ -153,16 +154,4 @@ var harmless = regexp.MustCompile(`line \d+: [a-zA-Z0-9 ;,]*`)
 // withoutContent keeps of a parser's error what cannot come from the file.
 func withoutContent(err error) error {
 	return fmt.Errorf("it is not valid: %s", cmp.Or(strings.TrimSpace(harmless.FindString(err.Error())), "check its YAML keys, tags and anchors"))
-}
-
-// merge lays over on base. Maps merge, and all else replaces, null included.
-func merge(base, over map[string]any) {
-	for key, value := range over {
-		from, isMap := value.(map[string]any)
-		if into, ontoMap := base[key].(map[string]any); isMap && ontoMap {
-			merge(into, from)
-		} else {
-			base[key] = value
-		}
-	}
 }

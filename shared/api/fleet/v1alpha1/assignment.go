@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Assignment is one release on one cluster. The hub writes its spec and the cluster's agent its status.
+// Assignment is one release or set of manifests on one cluster. The hub writes its spec and the cluster's agent its status.
 // An Assignment that merely vanishes uninstalls nothing.
 //
 // +kubebuilder:object:root=true
@@ -26,7 +26,7 @@ type Assignment struct {
 
 // Intent is what the hub wants done with a release.
 //
-// +kubebuilder:validation:Enum=Present;Absent;Orphaned
+// +kubebuilder:validation:Enum=Present;Absent;Orphaned;Stopped
 type Intent string
 
 // The intents of an Assignment.
@@ -34,6 +34,7 @@ const (
 	IntentPresent  Intent = "Present"
 	IntentAbsent   Intent = "Absent"
 	IntentOrphaned Intent = "Orphaned"
+	IntentStopped  Intent = "Stopped"
 )
 
 // AssignmentSpec is what the hub wants.
@@ -42,13 +43,15 @@ type AssignmentSpec struct {
 	Cluster string `json:"cluster"`
 	// Owner is the hub object that asked for the release.
 	Owner Owner `json:"owner"`
-	// Intent is Present, Absent (uninstall) or Orphaned (leave it alone).
+	// Intent is Present, Absent (uninstall), Stopped (do no more) or Orphaned (the same, and another owner may take it).
 	Intent Intent `json:"intent"`
 	// RevisionHash identifies the owner's chart, values and options.
 	RevisionHash string `json:"revisionHash,omitempty"`
 	// Payload names the immutable Secrets in this namespace that together hold the values.
 	Payload []string `json:"payload,omitempty"`
-	// Helm is the release.
+	// ResultSecret names the Secret in this namespace through which the agent returns a DeployItem's exports.
+	ResultSecret string `json:"resultSecret,omitempty"`
+	// Helm is the release. A DeployItem of plain manifests has none.
 	Helm *HelmWork `json:"helm,omitempty"`
 }
 

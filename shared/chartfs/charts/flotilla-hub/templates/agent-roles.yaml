@@ -11,9 +11,10 @@ rules:
     resources: [assignments/status]
     verbs: [update, patch]
   # No list and no watch: an open watch outlives the credential that opened it.
+  # Patch returns exports through a Secret that the hub made. It cannot create one, or change one's type.
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get]
+    verbs: [get, patch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [heartbeat]

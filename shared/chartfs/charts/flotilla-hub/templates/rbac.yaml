@@ -15,6 +15,9 @@ rules:
   - apiGroups: [flotilla.dev]
     resources: [fleetclusters, fleetclusters/status, assignments, assignments/status, blobs]
     verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [landscaper.gardener.cloud]
+    resources: ["*"]
+    verbs: [get, list, watch, create, update, patch, delete]
   # Values and credentials are read from any namespace, and each cluster gets a namespace and an account.
   - apiGroups: [""]
     resources: [secrets, configmaps, namespaces, serviceaccounts]

@@ -1,0 +1,128 @@
+// Package deployitem carries out the jobs of Landscaper's DeployItems: a Helm release or manifests,
+// then readiness checks, then exports.
+package deployitem
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/agent/internal/helm"
+	"flotilla.dev/agent/internal/manifest"
+	"flotilla.dev/agent/internal/observe"
+	"flotilla.dev/shared/deployer"
+	"flotilla.dev/shared/redact"
+)
+
+// Installer adds those jobs to an Engine, to which it passes all other work unchanged.
+type Installer struct {
+	Engine   *helm.Engine
+	Cluster  observe.Cluster
+	Triggers helm.Triggers
+	// Client and Namespace reach the agent's own Secrets.
+	Client    client.Client
+	Namespace string
+}
+
+// job is one attempt at an item's job. It has no deadline of its own: the hub ends it.
+type job struct {
+	*Installer
+	request helm.Request
+	work    deployer.Work
+	set     *manifest.Set
+	secrets redact.Redactor
+}
+
+func (i *Installer) newJob(request helm.Request) *job {
+	j := &job{Installer: i, request: request, work: *request.Payload.Item}
+	j.secrets.Add(request.Payload.Sensitive...)
+	j.set = &manifest.Set{Cluster: i.Cluster, Owner: request.Owner, Work: &j.work, Client: i.Client, Namespace: i.Namespace, Stamp: i.Triggers.Stamp}
+	j.set.Waiting = func(what string) func() { return request.Waiting(j.secrets.Text(what)) }
+	return j
+}
+
+func (j *job) masked(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(j.secrets.Text(err.Error()))
+}
+
+// Apply installs or upgrades.
+func (i *Installer) Apply(ctx context.Context, request helm.Request) (helm.Result, error) {
+	if request.Payload.Item == nil {
+		return i.Engine.Apply(ctx, request)
+	}
+	j := i.newJob(request)
+	result, err := j.apply(ctx)
+	return result, j.masked(err)
+}
+
+// Uninstall removes what Apply made.
+func (i *Installer) Uninstall(ctx context.Context, request helm.Request) error {
+	if request.Payload.Item == nil || request.Payload.Item.Release {
+		return i.Engine.Uninstall(ctx, request)
+	}
+	j := i.newJob(request)
+	return j.masked(j.set.Delete(request.Superseded))
+}
+
+func (j *job) apply(ctx context.Context) (result helm.Result, err error) {
+	current, returned := j.request.Superseded, &deployer.Result{}
+	if j.work.Release {
+		if result, err = j.Engine.Apply(ctx, j.request); err != nil {
+			return result, err
+		}
+		for _, ref := range result.Objects {
+			returned.Managed = append(returned.Managed, deployer.Managed{Resource: ref})
+		}
+	} else if returned.Managed, err = j.applyManifests(current); err != nil {
+		return result, err
+	}
+	if err := j.awaitReady(current, returned.Managed); err != nil {
+		return result, err
+	}
+	if err := j.export(current, returned); err != nil {
+		return result, err
+	}
+	// The list goes into a status.
+	for i, object := range returned.Managed {
+		ref := object.Resource
+		ref.Namespace, ref.Name = j.secrets.Text(ref.Namespace), j.secrets.Text(ref.Name)
+		returned.Managed[i] = deployer.Managed{Resource: ref, Removal: deployer.Removal{Policy: object.Policy}}
+	}
+	result.Item, result.Notes = returned, ""
+	return result, j.set.PatchAfterDeployment(current)
+}
+
+func (j *job) applyManifests(ctx context.Context) ([]deployer.Managed, error) {
+	if j.request.Chart.Digest == "" {
+		return j.set.Apply(ctx)
+	}
+	objects, _, err := j.Engine.Render(ctx, j.request)
+	if err != nil {
+		return nil, err
+	}
+	j.work.Manifests = slices.Clone(j.work.Manifests)
+	for _, object := range objects {
+		if mapping, err := j.set.Mapping(observe.RefTo(object)); object.GetNamespace() == "" && (err != nil || mapping.Scope.Name() == "namespace") {
+			object.SetNamespace(j.request.Namespace)
+		}
+		encoded, err := object.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		j.work.Manifests = append(j.work.Manifests, deployer.Manifest{Manifest: encoded})
+	}
+	if j.request.CreateNamespace {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: j.request.Namespace}}
+		if err := j.Client.Create(ctx, namespace); client.IgnoreAlreadyExists(err) != nil {
+			return nil, err
+		}
+	}
+	return j.set.Apply(ctx)
+}

@@ -1,0 +1,55 @@
+package kubeapi
+
+import (
+	"context"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// CRDKind is the kind of CustomResourceDefinitions.
+var CRDKind = apiextensionsv1.Kind("CustomResourceDefinition")
+
+// Resource returns a client for one kind. The namespace is ignored for kinds that have none.
+func Resource(c dynamic.Interface, mapping *meta.RESTMapping, namespace string) dynamic.ResourceInterface {
+	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
+		return c.Resource(mapping.Resource)
+	}
+	return c.Resource(mapping.Resource).Namespace(namespace)
+}
+
+// AsCRD converts a live CRD.
+func AsCRD(live *unstructured.Unstructured) (*apiextensionsv1.CustomResourceDefinition, error) {
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	return crd, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, crd)
+}
+
+// ServedVersions returns the resources that a CRD serves.
+func ServedVersions(crd *apiextensionsv1.CustomResourceDefinition) (served []schema.GroupVersionResource) {
+	for _, version := range crd.Spec.Versions {
+		if version.Served {
+			served = append(served, schema.GroupVersionResource{Group: crd.Spec.Group, Version: version.Name, Resource: crd.Spec.Names.Plural})
+		}
+	}
+	return served
+}
+
+// HasObjects reports whether deleting a live CRD might delete objects.
+func HasObjects(ctx context.Context, c dynamic.Interface, live *unstructured.Unstructured) (bool, error) {
+	crd, err := AsCRD(live)
+	if err != nil {
+		return false, err
+	}
+	served := ServedVersions(crd)
+	if len(served) == 0 {
+		return true, nil
+	}
+	list, err := c.Resource(served[0]).List(ctx, metav1.ListOptions{Limit: 1})
+	return err == nil && len(list.Items) > 0, client.IgnoreNotFound(err)
+}

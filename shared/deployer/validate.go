@@ -1,0 +1,122 @@
+package deployer
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/jsonpath"
+)
+
+var errTargetName = errors.New("targetName is not supported: use a deploy item of its own for the other cluster")
+
+// Find returns the values at a JSONPath, which has no braces and may lack the leading dot.
+func Find(object map[string]any, path string) (values []any, err error) {
+	query := jsonpath.New("").AllowMissingKeys(true)
+	if err := query.Parse("{." + strings.TrimPrefix(path, ".") + "}"); err != nil {
+		return nil, fmt.Errorf("jsonPath %q: %w", path, err)
+	}
+	// An index beyond the end of a list is a value that is not there yet.
+	results, _ := query.FindResults(object)
+	for _, result := range slices.Concat(results...) {
+		values = append(values, result.Interface())
+	}
+	return values, nil
+}
+
+func checkPath(path string) error {
+	_, err := Find(map[string]any{}, path)
+	return err
+}
+
+func oneOf[T ~string](field string, value T, allowed ...T) error {
+	if !slices.Contains(allowed, value) {
+		return fmt.Errorf("%s %q is none of %q", field, value, allowed)
+	}
+	return nil
+}
+
+// Objects decodes the manifest, and expands it if it is a list.
+func (m Manifest) Objects() (objects []*unstructured.Unstructured, err error) {
+	var head struct{ APIVersion, Kind string }
+	if json.Unmarshal(m.Manifest, &head) != nil || head.APIVersion == "" || head.Kind == "" {
+		return nil, errors.New("a manifest needs an apiVersion and a kind")
+	}
+	object := &unstructured.Unstructured{}
+	if err := object.UnmarshalJSON(m.Manifest); err != nil {
+		return nil, err
+	}
+	add := func(item runtime.Object) error {
+		named := item.(*unstructured.Unstructured)
+		if objects = append(objects, named); named.GetName() == "" {
+			return fmt.Errorf("a manifest of kind %s has no metadata.name", named.GetKind())
+		}
+		return nil
+	}
+	if object.IsList() {
+		err = object.EachListItem(add)
+	} else {
+		err = add(object)
+	}
+	return objects, err
+}
+
+// Validate finds the mistakes that no retry could mend.
+func (w *Work) Validate() error {
+	errs := []error{oneOf("updateStrategy", w.UpdateStrategy, "", Update, Patch, Merge, MergeOverwrite)}
+	for _, manifest := range w.Manifests {
+		_, err := manifest.Objects()
+		errs = append(errs, err, oneOf("policy", manifest.Policy, "", Manage, Keep, Immutable, Fallback, Ignore))
+	}
+	for _, check := range w.ReadinessChecks.Custom {
+		if err := check.validate(); err != nil {
+			errs = append(errs, fmt.Errorf("readiness check %s: %w", check.Name, err))
+		}
+	}
+	for _, export := range w.Exports.Exports {
+		if err := export.validate(); err != nil {
+			errs = append(errs, fmt.Errorf("export %s: %w", export.Key, err))
+		}
+	}
+	for _, group := range slices.Concat(w.DeletionGroups, w.DeletionGroupsDuringUpdate) {
+		switch {
+		case (group.Predefined == nil) == (group.Custom == nil):
+			errs = append(errs, errors.New("a deletion group needs exactly one of predefinedResourceGroup and customResourceGroup"))
+		case group.Predefined != nil:
+			errs = append(errs, oneOf("the deletion group's type", group.Predefined.Type, GroupNamespaced, GroupClusterScoped, GroupCRDs, GroupEmpty))
+		case group.Custom.TargetName != "":
+			errs = append(errs, errTargetName)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c CustomCheck) validate() (err error) {
+	if c.TargetName != "" {
+		return errTargetName
+	}
+	if len(c.ResourceSelector) == 0 && c.LabelSelector == nil && !c.Disabled {
+		return errors.New("it needs a resourceSelector or a labelSelector")
+	}
+	for _, r := range c.Requirements {
+		err = errors.Join(err, checkPath(r.JSONPath), oneOf("operator", r.Operator, "=", "==", "!=", "in", "notin", "exists", "!"))
+	}
+	return err
+}
+
+func (e Export) validate() error {
+	switch {
+	case e.TargetName != "":
+		return errTargetName
+	case e.Key == "":
+		return errors.New("it needs a key")
+	case e.FromObjectRef != nil:
+		return errors.Join(checkPath(e.JSONPath), checkPath(e.FromObjectRef.JSONPath))
+	default:
+		return checkPath(e.JSONPath)
+	}
+}
