@@ -41,6 +41,12 @@ done
 synced 4/4
 show on c4 get replicasets -n hello
 
+say "A landscape: a database on c1 hands its address and a generated password to an app on c2"
+show kubectl apply -f deploy/examples/landscape.yaml
+show kubectl annotate installation database landscaper.gardener.cloud/operation=reconcile
+kubectl wait installation/monitor --for='jsonpath={.status.phase}=Succeeded' --timeout=3m >/dev/null
+show kubectl get installations
+
 say "The fleet keeps running. To carry on:"
 cat <<END
   export KUBECONFIG="$KUBECONFIG" PATH="$path:\$PATH"

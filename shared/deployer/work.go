@@ -167,8 +167,8 @@ const ResultKey = "result"
 // Result is what an agent returns of a job.
 type Result struct {
 	// RevisionHash echoes the Assignment's.
-	RevisionHash string         `json:"revisionHash"`
-	Exports      map[string]any `json:"exports,omitempty"`
+	RevisionHash string          `json:"revisionHash"`
+	Exports      json.RawMessage `json:"exports,omitempty"`
 	// Sensitive lists the exported values that came from Secrets.
 	Sensitive []string  `json:"sensitive,omitempty"`
 	Managed   []Managed `json:"managed,omitempty"`

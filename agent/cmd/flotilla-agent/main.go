@@ -9,7 +9,6 @@ import (
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"flotilla.dev/agent/internal/render"
 	"flotilla.dev/agent/internal/trigger"
@@ -40,7 +39,7 @@ func run(ctx context.Context, options process.Options) error {
 	if err != nil {
 		return err
 	}
-	local, err := client.New(manager.GetConfig(), client.Options{HTTPClient: manager.GetHTTPClient(), Scheme: manager.GetScheme(), Mapper: manager.GetRESTMapper()})
+	local, err := process.LiveClient(manager)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package deployitem
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,8 +17,8 @@ import (
 	"flotilla.dev/shared/redact"
 )
 
-func (j *job) export(ctx context.Context, into *deployer.Result) error {
-	into.Exports = map[string]any{}
+func (j *job) export(ctx context.Context, into *deployer.Result) (err error) {
+	exports := map[string]any{}
 	for _, export := range j.work.Exports.Exports {
 		if export.FromResource == nil && j.request.Chart.Digest == "" {
 			continue
@@ -37,9 +38,12 @@ func (j *job) export(ctx context.Context, into *deployer.Result) error {
 		for _, key := range slices.Backward(strings.Split(export.Key, ".")) {
 			value = map[string]any{key: value}
 		}
-		merge.Over(into.Exports, value.(map[string]any))
+		merge.Over(exports, value.(map[string]any))
 	}
-	return nil
+	if len(exports) > 0 {
+		into.Exports, err = json.Marshal(exports)
+	}
+	return err
 }
 
 func (j *job) valueOf(ctx context.Context, export deployer.Export) (any, error) {

@@ -17,7 +17,7 @@ rules:
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [landscaper.gardener.cloud]
     resources: ["*"]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   # Values and credentials are read from any namespace, and each cluster gets a namespace and an account.
   - apiGroups: [""]
     resources: [secrets, configmaps, namespaces, serviceaccounts]

@@ -21,11 +21,18 @@ import (
 	"flotilla.dev/hub/internal/chartrepo"
 	"flotilla.dev/hub/internal/cluster"
 	"flotilla.dev/hub/internal/helmrequest"
+	"flotilla.dev/hub/internal/landscape/blueprint"
+	"flotilla.dev/hub/internal/landscape/deployitem"
+	"flotilla.dev/hub/internal/landscape/execution"
+	"flotilla.dev/hub/internal/landscape/installation"
+	"flotilla.dev/hub/internal/landscape/scope"
 	"flotilla.dev/hub/internal/source"
 	appv1 "flotilla.dev/shared/api/app/v1"
 	appv1beta1 "flotilla.dev/shared/api/app/v1beta1"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
 	"flotilla.dev/shared/process"
+	"flotilla.dev/shared/worker"
 )
 
 var (
@@ -34,11 +41,15 @@ var (
 	allowLoopback   = flag.Bool("allow-loopback-sources", false, "let charts come from the hub's own host")
 	globalNamedOnly = flag.Bool("global-named-only", true, "keep the hub's own cluster out of installToAllClusters")
 	blobRetention   = flag.Duration("blob-retention", time.Hour, "how long a chart archive stays after its last use")
+	pickupTimeout   = flag.Duration("pickup-timeout", 5*time.Minute, "how long a DeployItem of an unknown type waits for a deployer; 0 is for ever")
+	renderTimeout   = flag.Duration("render-timeout", 10*time.Second, "the time limit for the templates of one blueprint")
+	renderMemory    = flag.Int64("render-memory", 1024, "the memory limit for them, in MiB")
 	serverAddress   = flag.String("repo-address", ":8080", "where to serve Local, Git and SVN repositories")
 	serverURL       = flag.String("repo-url", "http://flotilla-hub.flotilla-system.svc:8080", "the address under which clients reach --repo-address")
 )
 
 func main() {
+	worker.ServeIfChild(blueprint.Handlers)
 	process.ExitOn(run(ctrl.SetupSignalHandler(), process.ParseFlags("flotilla-hub")))
 }
 
@@ -63,7 +74,17 @@ func run(ctx context.Context, options process.Options) error {
 		Fetcher: &source.Fetcher{AllowLoopback: *allowLoopback}, Archives: store,
 	}
 	charts.Init(ctx)
+	live, err := process.LiveClient(manager)
+	if err != nil {
+		return err
+	}
+	landscapes := scope.Store{Client: live, Hash: assignments.Hash}
+	renderers := worker.NewPool(2, worker.Limits{Time: *renderTimeout, Memory: *renderMemory << 20})
+	defer renderers.Close()
 	err = errors.Join(
+		installation.Setup(manager, landscapes, renderers),
+		execution.Setup(manager, landscapes),
+		deployitem.Setup(ctx, manager, deployitem.Options{Store: landscapes, Catalog: charts, Assignments: assignments, PickupTimeout: *pickupTimeout}),
 		cluster.Setup(ctx, manager, cluster.Options{HubNamespace: options.Namespace, GlobalNamedOnly: *globalNamedOnly}),
 		chartrepo.Setup(ctx, manager, chartrepo.Options{Catalog: charts, PollInterval: *pollInterval, ServerURL: *serverURL}),
 		helmrequest.Setup(ctx, manager, helmrequest.Options{Catalog: charts, Assignments: assignments, PollInterval: *pollInterval}),
@@ -80,6 +101,7 @@ func run(ctx context.Context, options process.Options) error {
 func prepare(ctx context.Context, manager ctrl.Manager) error {
 	for _, list := range []client.ObjectList{
 		&appv1.HelmRequestList{}, &appv1beta1.ChartRepoList{}, &appv1beta1.ChartList{}, &fleet.FleetClusterList{}, &fleet.AssignmentList{}, &fleet.BlobList{},
+		&ls.InstallationList{}, &ls.ExecutionList{}, &ls.DeployItemList{}, &ls.DataObjectList{}, &ls.TargetList{}, &ls.ContextList{},
 	} {
 		var last error
 		err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {

@@ -59,6 +59,7 @@ type Payload struct {
 	owner      fleet.Owner
 	assignment string
 	chunks     [][]byte
+	result     string
 }
 
 // NewPayload prepares content for the Assignments of one name.
@@ -80,6 +81,16 @@ func (w *Writer) NewPayload(owner fleet.Owner, assignment string, content payloa
 	return p, err
 }
 
+// WithResult adds an empty Secret for the agent to fill, and returns its name.
+func (p *Payload) WithResult() string {
+	p.result = names.Derive(p.owner.Name+"-result", p.owner.String(), p.assignment)
+	return p.result
+}
+
+func uses(a *fleet.Assignment, secret string) bool {
+	return slices.Contains(a.Spec.Payload, secret) || a.Spec.ResultSecret == secret
+}
+
 // PayloadOwner returns the owner of a payload Secret.
 func PayloadOwner(secret client.Object) (owner fleet.Owner, isPayload bool) {
 	kind, key, _ := strings.Cut(secret.GetAnnotations()[annotationOwner], " ")
@@ -91,18 +102,21 @@ func (w *Writer) storePayload(ctx context.Context, namespace string, p *Payload,
 	if p == nil {
 		return nil
 	}
-	for i, name := range p.Names {
-		if trustCache && partial.Secret.ResourceVersion(ctx, w.client, namespace, name) != "" {
+	for i, name := range append(slices.Clone(p.Names), p.result) {
+		if name == "" || trustCache && partial.Secret.ResourceVersion(ctx, w.client, namespace, name) != "" {
 			continue
 		}
-		err := w.client.Create(ctx, &corev1.Secret{
+		secret := &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{
 				Namespace: namespace, Name: name,
 				Annotations: map[string]string{annotationOwner: p.owner.String(), annotationAssignment: p.assignment},
 			},
-			Type: payloadType, Immutable: new(true), Data: map[string][]byte{payload.Key: p.chunks[i]},
-		})
-		if client.IgnoreAlreadyExists(err) != nil {
+			Type: payloadType,
+		}
+		if name != p.result {
+			secret.Immutable, secret.Data = new(true), map[string][]byte{payload.Key: p.chunks[i]}
+		}
+		if err := w.client.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {
 			return err
 		}
 	}
@@ -116,13 +130,13 @@ func (w *Writer) SweepPayloads(ctx context.Context, owner fleet.Owner, owned map
 		return err
 	}
 	for _, secret := range secrets {
-		if a := owned[secret.Namespace]; a != nil && slices.Contains(a.Spec.Payload, secret.Name) {
+		if a := owned[secret.Namespace]; a != nil && uses(a, secret.Name) {
 			continue
 		}
 		// The cache may show a new payload before the Assignment that uses it.
 		var a fleet.Assignment
 		err := w.live.Get(ctx, client.ObjectKey{Namespace: secret.Namespace, Name: secret.Annotations[annotationAssignment]}, &a)
-		if client.IgnoreNotFound(err) == nil && !slices.Contains(a.Spec.Payload, secret.Name) {
+		if client.IgnoreNotFound(err) == nil && !uses(&a, secret.Name) {
 			err = w.client.Delete(ctx, &secret, client.Preconditions{UID: &secret.UID})
 		}
 		if client.IgnoreNotFound(err) != nil {

@@ -63,15 +63,26 @@ type ClaimedError struct{ By fleet.Owner }
 func (e *ClaimedError) Error() string { return "it belongs to " + e.By.String() }
 
 // Released reports whether another owner may take an Assignment's place.
-func Released(a *fleet.Assignment) bool { return a.Spec.Intent != fleet.IntentPresent && a.Done() }
+func Released(a *fleet.Assignment) bool {
+	return a.Spec.Intent == fleet.IntentOrphaned || a.Spec.Intent == fleet.IntentAbsent && a.Done()
+}
 
-// Owned returns an owner's Assignments by namespace. Callers must not change them.
-func (w *Writer) Owned(ctx context.Context, owner fleet.Owner) (map[string]*fleet.Assignment, error) {
+// All returns an owner's Assignments. Callers must not change them.
+func (w *Writer) All(ctx context.Context, owner fleet.Owner) (all []*fleet.Assignment, err error) {
 	var list fleet.AssignmentList
-	err := w.client.List(ctx, &list, client.MatchingFields{indexOwner: owner.String()}, client.UnsafeDisableDeepCopy)
-	owned := make(map[string]*fleet.Assignment, len(list.Items))
+	err = w.client.List(ctx, &list, client.MatchingFields{indexOwner: owner.String()}, client.UnsafeDisableDeepCopy)
 	for i := range list.Items {
-		owned[list.Items[i].Namespace] = &list.Items[i]
+		all = append(all, &list.Items[i])
+	}
+	return all, err
+}
+
+// Owned returns the same by namespace, for an owner that has one on each cluster.
+func (w *Writer) Owned(ctx context.Context, owner fleet.Owner) (map[string]*fleet.Assignment, error) {
+	all, err := w.All(ctx, owner)
+	owned := make(map[string]*fleet.Assignment, len(all))
+	for _, a := range all {
+		owned[a.Namespace] = a
 	}
 	return owned, err
 }
@@ -129,7 +140,7 @@ func (w *Writer) Delete(ctx context.Context, a *fleet.Assignment) error {
 
 // Abandon cleans up after an owner that is gone. An uninstall that was ordered still takes place.
 func (w *Writer) Abandon(ctx context.Context, owner fleet.Owner) error {
-	owned, err := w.Owned(ctx, owner)
+	owned, err := w.All(ctx, owner)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,8 @@ var ErrNotReadYet = errors.New("has not been read yet")
 // DownloadError means that a version was found, but its archive could not be had.
 type DownloadError struct{ error }
 
+func (e DownloadError) Unwrap() error { return e.error }
+
 var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // Catalog finds, checks and stores charts.
@@ -58,7 +60,12 @@ func (c *Catalog) FromURL(ctx context.Context, address string, secret client.Obj
 	if err != nil {
 		return fleet.ChartRef{}, err
 	}
-	return c.download(ctx, source.Server{URL: address, Credentials: credentials}, address, "")
+	return c.FromServer(ctx, source.Server{URL: address, Credentials: credentials})
+}
+
+// FromServer stores the archive at an address whose credentials are known.
+func (c *Catalog) FromServer(ctx context.Context, server source.Server) (fleet.ChartRef, error) {
+	return c.download(ctx, server, server.URL, "")
 }
 
 // shared runs one fetch for all who ask for the same at once.
@@ -115,21 +122,29 @@ func (c *Catalog) fetchUnlessStored(ctx context.Context, server source.Server, a
 	}
 	download, err := c.Fetcher.Get(ctx, server, address, chartarchive.MaxPacked, known)
 	if got := blob.Digest(download.Body); err == nil && digest != "" && got != digest {
-		err = fmt.Errorf("the archive has digest %s, but the repository's index says %s: have the index rebuilt", got, digest)
+		err = wrongDigest(got, digest)
 	}
 	return download, err
 }
 
+func wrongDigest(got, listed string) error {
+	return fmt.Errorf("the archive has digest %s, but the repository's index says %s: have the index rebuilt", got, listed)
+}
+
 func (c *Catalog) storeAndRemember(ctx context.Context, key string, download source.Download) (fleet.ChartRef, error) {
-	metadata, err := chartarchive.Inspect(download.Body)
+	ref, err := c.FromBytes(ctx, download.Body)
+	if err == nil {
+		c.downloads.Add(key, remembered{ref, download.Validators})
+	}
+	return ref, err
+}
+
+// FromBytes checks an archive and stores it.
+func (c *Catalog) FromBytes(ctx context.Context, archive []byte) (fleet.ChartRef, error) {
+	metadata, err := chartarchive.Inspect(archive)
 	if err != nil {
 		return fleet.ChartRef{}, err
 	}
-	digest, err := c.Archives.Put(ctx, download.Body)
-	if err != nil {
-		return fleet.ChartRef{}, err
-	}
-	ref := fleet.ChartRef{Name: metadata.Name, Version: metadata.Version, Digest: digest}
-	c.downloads.Add(key, remembered{ref, download.Validators})
-	return ref, nil
+	digest, err := c.Archives.Put(ctx, archive)
+	return fleet.ChartRef{Name: metadata.Name, Version: metadata.Version, Digest: digest}, err
 }

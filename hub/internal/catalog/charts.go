@@ -79,7 +79,14 @@ func (c *Catalog) FromIndex(ctx context.Context, server source.Server, chart, ve
 	if err != nil {
 		return fleet.ChartRef{}, err
 	}
-	return c.fromEntry(ctx, server, entry)
+	// Anyone may have written this index, so its digest is checked, and is no key to what is stored.
+	listed := entry.Digest
+	entry.Digest = ""
+	ref, err := c.fromEntry(ctx, server, entry)
+	if err == nil && sha256Hex.MatchString(listed) && ref.Digest != listed {
+		err = wrongDigest(ref.Digest, listed)
+	}
+	return ref, err
 }
 
 func (c *Catalog) fromEntry(ctx context.Context, server source.Server, entry index.Entry) (fleet.ChartRef, error) {

@@ -149,7 +149,7 @@ func (r related) syncedOn(cluster *fleet.FleetCluster) bool {
 	if cluster == nil || r.DeletionTimestamp != nil || r.Status.ObservedGeneration != r.Generation {
 		return false
 	}
-	a := r.owned[namespaceOf(cluster)]
+	a := r.owned[cluster.CurrentNamespace()]
 	return a != nil && a.Spec.Intent == fleet.IntentPresent && a.Spec.RevisionHash == r.Status.RevisionHash && a.Done()
 }
 
@@ -185,7 +185,7 @@ func (p *pass) uninstallGate(ctx context.Context) (gate, error) {
 			served = p.clusters
 		}
 		for _, dependent := range leaving {
-			if slices.ContainsFunc(served, func(c fleet.FleetCluster) bool { return stillInstalled(dependent.owned[namespaceOf(&c)]) }) {
+			if slices.ContainsFunc(served, func(c fleet.FleetCluster) bool { return stillInstalled(dependent.owned[c.CurrentNamespace()]) }) {
 				return waiting("waiting for dependent %s to be uninstalled", dependent.Name)
 			}
 		}

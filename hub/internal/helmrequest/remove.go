@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -21,16 +20,12 @@ func (p *pass) remove(ctx context.Context) error {
 	if !controllerutil.ContainsFinalizer(p.request, appv1.Finalizer) && !controllerutil.ContainsFinalizer(p.request, appv1.LegacyFinalizer) {
 		return nil
 	}
-	// Deleting the CRD deletes every request, and means none of it. The cache may not know yet.
-	crd, err := partial.Kind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")).
-		Get(ctx, p.live, "", "helmrequests."+appv1.GroupVersion.Group)
-	if err != nil {
+	if going, err := partial.CRDIsGoing(ctx, p.live, "helmrequests."+appv1.GroupVersion.Group); err != nil {
 		return err
-	}
-	if crd.DeletionTimestamp != nil {
+	} else if going {
 		return p.dropFinalizers(ctx)
 	}
-	// Nor may the cache show a request that went with an earlier CRD.
+	// The cache may still show a request that went with an earlier CRD.
 	var stored appv1.HelmRequest
 	if err := p.live.Get(ctx, p.key, &stored); err != nil || stored.ResourceVersion != p.request.ResourceVersion {
 		return client.IgnoreNotFound(err)

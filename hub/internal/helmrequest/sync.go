@@ -46,7 +46,7 @@ func (p *pass) sync(ctx context.Context) (*findings, error) {
 	chart, chartErr := p.resolveChart(ctx)
 	if cluster := p.clusterNamed(namedTarget(p.request)); chartErr == nil && cluster != nil {
 		// With one cluster, the version found there becomes the request's own.
-		chart, chartErr = p.chartFor(ctx, p.owned[namespaceOf(cluster)], chart)
+		chart, chartErr = p.chartFor(ctx, p.owned[cluster.CurrentNamespace()], chart)
 	}
 	if chartErr == nil {
 		if err := p.pin(ctx, chart); err != nil {
@@ -157,7 +157,7 @@ func (p *pass) eachCluster(ctx context.Context, planFor func(*fleet.FleetCluster
 	writes.SetLimit(assignment.MaxWrites / 2)
 	for i := range p.clusters {
 		cluster := &p.clusters[i]
-		next := planFor(cluster, p.owned[namespaceOf(cluster)])
+		next := planFor(cluster, p.owned[cluster.CurrentNamespace()])
 		if next.spec == nil && next.outcome.state == "" {
 			continue
 		}
@@ -171,14 +171,14 @@ func (p *pass) eachCluster(ctx context.Context, planFor func(*fleet.FleetCluster
 }
 
 func (p *pass) carryOut(ctx context.Context, cluster *fleet.FleetCluster, next plan) (outcome, error) {
-	if namespaceOf(cluster) == "" {
+	if cluster.CurrentNamespace() == "" {
 		return outcome{state: appv1.ClusterPending, message: "the cluster is being registered"}, nil
 	}
 	if next.spec == nil {
 		return next.outcome, nil
 	}
 	next.spec.Cluster = cluster.Name
-	written, err := p.Assignments.Put(ctx, client.ObjectKey{Namespace: namespaceOf(cluster), Name: assignmentName(p.request)}, *next.spec, next.payload)
+	written, err := p.Assignments.Put(ctx, client.ObjectKey{Namespace: cluster.CurrentNamespace(), Name: assignmentName(p.request)}, *next.spec, next.payload)
 	var claimed *assignment.ClaimedError
 	switch {
 	case errors.As(err, &claimed) && next.spec.Intent != fleet.IntentPresent:

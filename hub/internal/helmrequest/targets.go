@@ -28,14 +28,6 @@ func targets(request *appv1.HelmRequest, cluster *fleet.FleetCluster) bool {
 	return !cluster.Spec.NamedOnly
 }
 
-// namespaceOf returns the namespace of a cluster's current registration, or "" if that has none yet.
-func namespaceOf(cluster *fleet.FleetCluster) string {
-	if cluster.Status.Registration != cluster.Annotations[fleet.AnnotationRegistration] {
-		return ""
-	}
-	return cluster.Status.Namespace
-}
-
 func (r *reconciler) listClusters(ctx context.Context) ([]fleet.FleetCluster, error) {
 	var list fleet.FleetClusterList
 	err := r.client.List(ctx, &list, client.UnsafeDisableDeepCopy)

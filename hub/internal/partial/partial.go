@@ -5,6 +5,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,6 +24,13 @@ var (
 	Blob      = Kind(fleet.GroupVersion.WithKind("Blob"))
 	Chart     = Kind(appv1beta1.GroupVersion.WithKind("Chart"))
 )
+
+// CRDIsGoing reports whether a CRD is being deleted, which deletes all its objects and means none of them.
+// The reader must not be a cache, which may not know yet.
+func CRDIsGoing(ctx context.Context, c client.Reader, name string) (bool, error) {
+	crd, err := Kind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")).Get(ctx, c, "", name)
+	return crd.DeletionTimestamp != nil, err
+}
 
 // New returns an empty object of the kind.
 func (k Kind) New() *metav1.PartialObjectMetadata {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -14,9 +15,14 @@ import (
 
 const keyKnownHosts = "known_hosts"
 
+// ErrNoEntry means that a Docker config is for other hosts.
+var ErrNoEntry = errors.New("no valid entry")
+
 // Credentials are what a Secret gives for one server.
 type Credentials struct {
 	Username, Password string
+	// Authorization is a whole header, in place of the two.
+	Authorization      string
 	CA                 []byte
 	SSHKey, KnownHosts []byte
 }
@@ -38,7 +44,7 @@ func LoadCredentials(ctx context.Context, c client.Reader, key client.ObjectKey,
 	if config := secret.Data[corev1.DockerConfigJsonKey]; config != nil {
 		var ok bool
 		if found.Username, found.Password, ok = fromDockerConfig(config, host); !ok {
-			return Credentials{}, fmt.Errorf("the %s of Secret %s has no valid entry for %s", corev1.DockerConfigJsonKey, key, host)
+			return Credentials{}, fmt.Errorf("the %s of Secret %s has %w for %s", corev1.DockerConfigJsonKey, key, ErrNoEntry, host)
 		}
 	}
 	if (found.Username == "") != (found.Password == "") || found.Username == "" && len(found.CA)+len(found.SSHKey) == 0 {

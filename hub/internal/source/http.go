@@ -97,6 +97,8 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.Header.Set("User-Agent", "flotilla/"+version.Version)
 	if t.Username != "" && origin(request.URL) == t.origin {
 		request.SetBasicAuth(t.Username, t.Password)
+	} else if t.Authorization != "" && origin(request.URL) == t.origin {
+		request.Header.Set("Authorization", t.Authorization)
 	}
 	response, err := t.Transport.RoundTrip(request)
 	if unverified := (*tls.CertificateVerificationError)(nil); errors.As(err, &unverified) {

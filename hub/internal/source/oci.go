@@ -27,6 +27,9 @@ const (
 	maxTags     = 100_000
 )
 
+// ErrPlainHTTP means that a registry answered TLS in plain text.
+var ErrPlainHTTP = errors.New("the registry does not speak TLS: set spec.source.oci.plainHTTP to true to use it all the same")
+
 // chartLayers are the media types of a chart's archive since Helm 3.7, and before it.
 var chartLayers = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"}
 
@@ -138,7 +141,7 @@ func (r *Registry) explain(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, http.ErrSchemeMismatch):
-		err = errors.New("the registry does not speak TLS: set spec.source.oci.plainHTTP to true to use it all the same")
+		err = ErrPlainHTTP
 	case errors.Is(err, errdef.ErrNotFound):
 		err = fmt.Errorf("%w: check the address and spec.version", err)
 	case errors.Is(err, auth.ErrBasicCredentialNotFound), errors.As(err, &response) && response.StatusCode == http.StatusUnauthorized:

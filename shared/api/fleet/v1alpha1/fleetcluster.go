@@ -75,6 +75,14 @@ type FleetClusterStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
+// CurrentNamespace returns the namespace of the cluster's current registration, or "" if that has none yet.
+func (c *FleetCluster) CurrentNamespace() string {
+	if c.Status.Registration != c.Annotations[AnnotationRegistration] {
+		return ""
+	}
+	return c.Status.Namespace
+}
+
 // Ready reports whether the cluster's agent is connected.
 func (c *FleetCluster) Ready() bool {
 	return meta.IsStatusConditionTrue(c.Status.Conditions, ConditionReady)

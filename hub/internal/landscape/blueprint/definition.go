@@ -1,0 +1,88 @@
+package blueprint
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
+)
+
+// definition is the file blueprint.yaml.
+type definition struct {
+	Kind                      string                     `json:"kind"`
+	LocalTypes                map[string]json.RawMessage `json:"localTypes"`
+	Imports                   []parameter                `json:"imports"`
+	Exports                   []parameter                `json:"exports"`
+	Subinstallations          []json.RawMessage          `json:"subinstallations"`
+	ImportExecutions          []executor                 `json:"importExecutions"`
+	SubinstallationExecutions []executor                 `json:"subinstallationExecutions"`
+	DeployExecutions          []executor                 `json:"deployExecutions"`
+	ExportExecutions          []executor                 `json:"exportExecutions"`
+}
+
+// parameter is an import or an export.
+type parameter struct {
+	Name       string          `json:"name"`
+	Type       Shape           `json:"type"`
+	Schema     json.RawMessage `json:"schema"`
+	TargetType string          `json:"targetType"`
+	Required   *bool           `json:"required"`
+	Default    struct {
+		Value json.RawMessage `json:"value"`
+	} `json:"default"`
+	// Imports count only if this one has a value.
+	Imports []parameter `json:"imports"`
+}
+
+func (p parameter) shape() Shape {
+	switch {
+	case p.Type != "":
+		return p.Type
+	case p.TargetType != "":
+		return Target
+	default:
+		return Data
+	}
+}
+
+func qualifiedType(targetType string) string {
+	if targetType != "" && !strings.Contains(targetType, "/") {
+		return ls.GroupVersion.Group + "/" + targetType
+	}
+	return targetType
+}
+
+type executor struct {
+	Name     string          `json:"name"`
+	Type     string          `json:"type"`
+	Template json.RawMessage `json:"template"`
+	File     string          `json:"file"`
+}
+
+func (f Files) read(name string) (string, error) {
+	content, found := f[strings.TrimPrefix(path.Clean("/"+name), "/")]
+	if !found {
+		return "", fmt.Errorf("the blueprint has no file %s", name)
+	}
+	return content, nil
+}
+
+func (f Files) definition() (*definition, error) {
+	content, err := f.read("blueprint.yaml")
+	if err != nil {
+		return nil, err
+	}
+	var d definition
+	if err := yaml.Unmarshal([]byte(content), &d); err != nil {
+		return nil, fmt.Errorf("blueprint.yaml: %w", err)
+	}
+	if d.Kind != "Blueprint" {
+		return nil, errors.New("blueprint.yaml must have kind: Blueprint")
+	}
+	return &d, nil
+}

@@ -1,0 +1,220 @@
+package deployitem
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/hub/internal/assignment"
+	"flotilla.dev/hub/internal/landscape/job"
+	"flotilla.dev/hub/internal/landscape/scope"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
+	"flotilla.dev/shared/deployer"
+	"flotilla.dev/shared/names"
+	"flotilla.dev/shared/payload"
+)
+
+// reasonWaiting marks a wait that is no error.
+const reasonWaiting = "Waiting"
+
+func (p *pass) targetCluster(ctx context.Context) (string, error) {
+	if p.item.Spec.Target == nil {
+		return "", job.Fail("NoTargetFound", "an item of this type needs a target")
+	}
+	return p.ClusterOf(ctx, client.ObjectKey{Namespace: p.item.Namespace, Name: p.item.Spec.Target.Name})
+}
+
+func (p *pass) cluster(ctx context.Context, name string) (*fleet.FleetCluster, error) {
+	cluster := &fleet.FleetCluster{}
+	return cluster, p.cached.Get(ctx, client.ObjectKey{Name: name}, cluster)
+}
+
+func unknownCluster(err error, name string) error {
+	return job.Missing(err, "NoClusterFound", "the Target stands for the cluster %q, which is not registered: "+
+		"run kubectl flotilla register %[1]s, or name another in the Target's spec.config.cluster", name)
+}
+
+// helmWork returns the fields that installs and uninstalls share. The hub's timeout comes before the agent's.
+func (p *pass) helmWork(release, namespace string) *fleet.HelmWork {
+	const forever = 100 * 365 * 24 * time.Hour
+	timeout := cmp.Or(p.item.Spec.Timeout.Or(defaultTimeout), forever) + time.Minute
+	return &fleet.HelmWork{ReleaseName: release, Namespace: namespace, Timeout: metav1.Duration{Duration: timeout}}
+}
+
+func (p *pass) assignmentKey(cluster *fleet.FleetCluster) client.ObjectKey {
+	key := client.ObjectKey{Namespace: cluster.CurrentNamespace(), Name: names.Derive(p.key.Name, p.owner().String())}
+	if placement := p.item.Status.Placement; placement.ReleaseName != "" {
+		key.Name = assignment.NameFor(placement.Namespace, placement.ReleaseName)
+	}
+	return key
+}
+
+func (p *pass) install(ctx context.Context, encoded json.RawMessage) error {
+	config, err := parseConfig(p.item.Spec.Type, encoded)
+	if err != nil {
+		return err
+	}
+	name, err := p.targetCluster(ctx)
+	if err != nil {
+		return err
+	}
+	cluster, err := p.cluster(ctx, name)
+	if err != nil {
+		return unknownCluster(err, name)
+	}
+	// Where the work goes is stored before it goes there, so that a deletion finds it.
+	if p.item.Status.Phase == ls.PhaseInit || p.item.Status.Placement == nil {
+		p.item.Status.Placement = &ls.Placement{Cluster: name}
+		if config.Release {
+			p.item.Status.Placement.ReleaseName, p.item.Status.Placement.Namespace = config.Name, config.Namespace
+		}
+		job.Enter(p.item, ls.PhaseProgressing)
+		return nil
+	}
+	if placed := p.item.Status.Placement; p.item.Status.ObservedGeneration != p.item.Generation || placed.Cluster != name {
+		return job.Fail("CheckObservedGeneration", "the item or its Target was changed or deleted during the job: reconcile again")
+	}
+	spec := fleet.AssignmentSpec{Intent: fleet.IntentPresent}
+	if p.item.Spec.Type == ls.TypeHelm {
+		owned, err := p.Assignments.Owned(ctx, p.owner())
+		if err != nil {
+			return err
+		}
+		// Every job is an upgrade, which restores what has gone missing. updateOnChangeOnly spares that.
+		options := config.HelmDeploymentConfig
+		spec.Helm = p.helmWork(config.Name, config.Namespace)
+		spec.Helm.Resync, spec.Helm.CreateNamespace = p.item.Status.JobID, config.CreateNamespace
+		spec.Helm.ForceAdopt = options.Install.TakeOwnership || options.Upgrade.TakeOwnership
+		if spec.Helm.Chart, err = p.chart(config.Chart, owned[cluster.CurrentNamespace()]); err != nil {
+			return err
+		}
+	}
+	done, err := p.assign(ctx, cluster, spec, payload.Payload{Values: config.Values, Item: &config.Work})
+	if err != nil {
+		return err
+	}
+	if err := p.takeResult(ctx, done, config.APIVersion); err != nil {
+		return err
+	}
+	p.item.Status.Placement.ClusterUID = cluster.Status.ClusterUID
+	job.Enter(p.item, ls.PhaseSucceeded)
+	return nil
+}
+
+// assign hands the job to the cluster's agent, and returns the Assignment once that has done it.
+func (p *pass) assign(ctx context.Context, cluster *fleet.FleetCluster, spec fleet.AssignmentSpec, content payload.Payload) (*fleet.Assignment, error) {
+	key := p.assignmentKey(cluster)
+	if key.Namespace == "" {
+		return nil, job.Wait(reasonWaiting, "the cluster %s is being registered", cluster.Name)
+	}
+	content.Sensitive = p.guard.Sensitive
+	packed, err := p.Assignments.NewPayload(p.owner(), key.Name, content)
+	if err != nil {
+		return nil, err
+	}
+	spec.Cluster, spec.Owner, spec.Payload, spec.ResultSecret = cluster.Name, p.owner(), packed.Names, packed.WithResult()
+	if spec.RevisionHash, err = p.Hash(p.item.Status.JobID, spec.Payload); err != nil {
+		return nil, err
+	}
+	a, err := p.Assignments.Put(ctx, key, spec, packed)
+	if claimed := (*assignment.ClaimedError)(nil); errors.As(err, &claimed) {
+		if spec.Intent == fleet.IntentAbsent {
+			return nil, nil
+		}
+		return nil, job.Fail("ReleaseClaimed", "the release %s/%s on %s belongs to %s: delete that, or choose another name", spec.Helm.Namespace, spec.Helm.ReleaseName, cluster.Name, claimed.By)
+	}
+	switch {
+	case err != nil || a.Done():
+		return a, err
+	case !cluster.Ready():
+		return nil, job.Wait(reasonWaiting, "the cluster %s is offline", cluster.Name)
+	case a.CurrentPhase() == fleet.AssignmentFailed:
+		return nil, job.Wait("DeploymentFailed", "on %s: %s", cluster.Name, a.Status.Message)
+	case a.CurrentPhase() == fleet.AssignmentWorking:
+		return nil, job.Wait(reasonWaiting, "on %s: %s", cluster.Name, a.Status.Message)
+	default:
+		return nil, job.Wait(reasonWaiting, "waiting for the agent of %s", cluster.Name)
+	}
+}
+
+func (p *pass) takeResult(ctx context.Context, a *fleet.Assignment, apiVersion string) error {
+	var (
+		secret corev1.Secret
+		result deployer.Result
+	)
+	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: a.Namespace, Name: a.Spec.ResultSecret}, &secret); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if json.Unmarshal(secret.Data[deployer.ResultKey], &result) != nil || result.RevisionHash != a.Spec.RevisionHash {
+		return job.Fail("MissingResult", "the agent's result is missing, or is not for this job: reconcile again")
+	}
+	status, err := json.Marshal(struct {
+		APIVersion       string             `json:"apiVersion,omitempty"`
+		Kind             string             `json:"kind"`
+		ManagedResources []deployer.Managed `json:"managedResources,omitempty"`
+	}{apiVersion, "ProviderStatus", result.Managed[:min(len(result.Managed), maxListed)]})
+	if err != nil {
+		return err
+	}
+	p.item.Status.ProviderStatus = &apiextensionsv1.JSON{Raw: status}
+	p.guard.Add(scope.Guard{On: len(result.Sensitive) > 0, Sensitive: result.Sensitive})
+	return p.export(ctx, result.Exports)
+}
+
+// maxListed bounds the managed resources in a status. The inventory on the cluster has all.
+const maxListed = 2000
+
+func (p *pass) export(ctx context.Context, exports json.RawMessage) error {
+	if p.item.Status.ExportRef = nil; exports == nil {
+		return nil
+	}
+	name := p.item.Name + "-export"
+	p.item.Status.ExportRef = &ls.Ref{Name: name, Namespace: p.item.Namespace}
+	return p.WriteSecret(ctx, p.item, name, scope.Value{JSON: exports, Guard: p.guard})
+}
+
+// uninstall removes what the item last deployed, from where it did. Of the config it needs only the deletion groups.
+func (p *pass) uninstall(ctx context.Context) error {
+	placement := p.item.Status.Placement
+	if placement == nil {
+		return job.SetFinalizer(ctx, p.Client, p.item, false)
+	}
+	cluster, err := p.cluster(ctx, placement.Cluster)
+	if apierrors.IsNotFound(err) && p.item.Spec.OnDelete.SkipUninstallIfClusterRemoved {
+		return job.SetFinalizer(ctx, p.Client, p.item, false)
+	} else if err != nil {
+		return unknownCluster(err, placement.Cluster)
+	}
+	if _, err := p.targetCluster(ctx); err != nil {
+		return err
+	}
+	if p.item.Status.Phase == ls.PhaseInitDelete {
+		job.Enter(p.item, ls.PhaseDeleting)
+		return nil
+	}
+	spec, work := fleet.AssignmentSpec{Intent: fleet.IntentAbsent}, &deployer.Work{Release: placement.ReleaseName != ""}
+	if work.Release {
+		spec.Helm = p.helmWork(placement.ReleaseName, placement.Namespace)
+	}
+	stored, err := p.Open(ctx, p.item.Namespace, p.item.Spec.Config, p.item.Spec.SecretRef)
+	if err != nil && !job.Ends(err) {
+		return err
+	}
+	if config, err := parseConfig(p.item.Spec.Type, stored.JSON); err == nil {
+		work.DeletionGroups = config.DeletionGroups
+	}
+	p.guard = stored.Guard
+	if _, err := p.assign(ctx, cluster, spec, payload.Payload{Item: work}); err != nil {
+		return err
+	}
+	return job.SetFinalizer(ctx, p.Client, p.item, false)
+}
