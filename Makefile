@@ -1,5 +1,7 @@
 # Every target does its own set-up. Tools and Kubernetes binaries are cached outside the checkout.
 export CGO_ENABLED := 0
+# Releases need this, and with it everywhere they share a build cache with the tests.
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 export FLOTILLA_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flotilla
 
 MODULES := shared hub agent e2e

@@ -1,0 +1,50 @@
+package dataflow
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
+)
+
+func node(name, needs, gives string) Node {
+	return Node{name, strings.Fields(needs), strings.Fields(gives)}
+}
+
+func TestDiamond(t *testing.T) {
+	g := New([]Node{node("join", "l r", ""), node("left", "t", "l"), node("right", "t", "r"), node("top", "outside", "t")})
+	if got := g.Ancestors("join"); !slices.Equal(got, []string{"left", "right", "top"}) {
+		t.Errorf("the ancestors of join are %v", got)
+	}
+	if got := g.Successors("top"); !slices.Equal(got, []string{"left", "right"}) {
+		t.Errorf("the successors of top are %v", got)
+	}
+	if err := g.Check("join"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestMistakesNameTheNodes(t *testing.T) {
+	for want, nodes := range map[string][]Node{
+		"a -> a":                          {node("a", "x", "x")},
+		"a -> b -> c -> a":                {node("a", "z", "x"), node("b", "x", "y"), node("c", "y", "z")},
+		"x is exported twice, by b and c": {node("a", "x", ""), node("c", "", "x"), node("b", "", "x")},
+	} {
+		if err := New(nodes).Check("a"); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestItemsMustBeDistinctAndKnown(t *testing.T) {
+	for want, items := range map[string][]ls.DeployItemTemplate{
+		"a name of its own": {{Name: "a"}, {Name: "a"}},
+		"a depends on b":    {{Name: "a", DependsOn: []string{"b"}}},
+		"a -> b -> a":       {{Name: "a", DependsOn: []string{"b"}}, {Name: "b", DependsOn: []string{"a"}}},
+	} {
+		if _, err := OfItems(items); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
