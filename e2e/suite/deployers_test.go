@@ -197,3 +197,31 @@ func TestReadinessChecksAndExports(t *testing.T) {
 	s.onCluster("root", "c1", manifests("slow", "", "readinessChecks: {disableDefault: true}", web("never-ready")))
 	s.reconcile("root", ls.PhaseSucceeded)
 }
+
+func TestItemsDeleteOnlyWhatIsTheirs(t *testing.T) {
+	s := parallelScene(t)
+	s.applyOn("c1", "")
+	s.onCluster("root", "c1", manifests("m", "", "", note("kept", "", "a: b")))
+	s.mark(s.reconcile("root", ls.PhaseSucceeded), ls.AnnotationDeleteWithoutUninstall, "true")
+	s.deleteInst("root")
+	s.instGone("root")
+
+	t.Log("A new item of the same name does not prune what the old one left on purpose.")
+	spareAll := "deletionGroups: [{predefinedResourceGroup: {type: empty}}]"
+	s.onCluster("root", "c1", manifests("m", "", spareAll, note("shared", "policy: fallback", "a: b")))
+	s.reconcile("root", ls.PhaseSucceeded)
+
+	t.Log("Nor does an item of that name in another namespace own its objects.")
+	other := newScene(t)
+	other.onCluster("root", "c1", manifests("m", "", "", s.expand(note("shared", "policy: fallback", "a: other"))))
+	other.reconcile("root", ls.PhaseSucceeded)
+	other.deleteInst("root")
+	other.instGone("root")
+
+	t.Log("Deletion groups hold when the rest of the config is invalid.")
+	s.onCluster("root", "c1", manifests("m", "", spareAll, note("shared", "policy: nonsense", "a: b")))
+	s.reconcile("root", ls.PhaseFailed)
+	s.deleteInst("root")
+	s.instGone("root")
+	s.must(errors.Join(s.says("c1", "kept", "a", "b"), s.says("c1", "shared", "a", "b")))
+}

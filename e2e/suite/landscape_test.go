@@ -71,7 +71,7 @@ func (s *scene) counter(name string, predecessors []string, items ...string) {
 	}
 	s.installation(name, fmt.Sprintf("imports: {data: [%s]}, exports: {data: [{name: out, dataRef: %s}]}", strings.Join(imports, ","), name),
 		"imports: ["+strings.Join(declared, ",")+"]\nexports: [{name: out}]\n"+deploys(items...)+
-			executor("export", "{{ $n := add1 (.state.n | default 0) }}state: {n: {{ $n }} }\nexports: {out: '{{ $n }}"+saw+"'}"))
+			executor("export", "{{ $n := add1 (.state.runs | default 0) }}state: {runs: {{ $n }} }\nexports: {out: '{{ $n }}"+saw+"'}"))
 }
 
 func TestDependentNeverRunsOnOldExports(t *testing.T) {
@@ -237,6 +237,8 @@ func TestLandscapeMistakesAreNamed(t *testing.T) {
 	}
 	for want, c := range map[string][2]string{
 		"blueprint.yaml":                          {"", "imports\n  - name: x"},
+		"unknown key deployExecution":             {"", "deployExecution: []"},
+		"unknown key deployItem,":                 {"", executor("deploy", "deployItem: []")},
 		"needs the import size":                   {"", "imports: [{name: size}]"},
 		`no DataObject for "other"`:               {"imports: {data: [{name: size, dataRef: other}]}", ""},
 		"does not match its schema":               {"imports: {data: [{name: size, dataRef: number}]}", "imports: [{name: size, schema: {type: string}}]"},
@@ -286,7 +288,7 @@ func TestGuardedInstallationLeaksNothing(t *testing.T) {
 	run(executor("deploy", "{{ fail .imports.token }}"), ls.PhaseFailed, "***")
 	run(executor("subinstallation", "subinstallations: [{name: sub, importDataMappings: {x: {{ .imports.token }} }, blueprint: {"+filesystem("imports: [{name: x}]")+"} }]")+
 		deploys(mock("m", "", "export: {{ .imports.token }}, providerStatus: {{ .imports.token }}")), ls.PhaseSucceeded)
-	run(deploys(manifests("n", "timeout: 3s", "", note("'{{ .imports.token }}'", "", ""))), ls.PhaseFailed, "ConfigMap", "***")
+	run(deploys(manifests("m", "timeout: 3s", "", note("'{{ .imports.token }}'", "", ""))), ls.PhaseFailed, "ConfigMap", "***")
 	for _, program := range []string{"hub", "agent/c1"} {
 		log, err := os.ReadFile(world.LogFile(program))
 		s.must(err)

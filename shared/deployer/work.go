@@ -6,10 +6,14 @@ import (
 	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Work is a DeployItem's job on its cluster, beside any Helm release.
 type Work struct {
+	// ItemUID tells the item from an earlier one of its name, whose objects may have been left on purpose.
+	ItemUID types.UID `json:"itemUID,omitempty"`
+
 	// Release says that the chart is installed by Helm. Otherwise it is rendered, if there is one, and applied as manifests.
 	Release              bool `json:"release,omitempty"`
 	SkipSchemaValidation bool `json:"skipSchemaValidation,omitempty"`

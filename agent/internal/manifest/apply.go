@@ -79,8 +79,10 @@ func (s *Set) scopeOf(ref corev1.ObjectReference) string {
 }
 
 func (s *Set) owns(live *unstructured.Unstructured) bool {
-	return live.GetLabels()[labelOwner] == names.LabelValue(s.Owner.Name)
+	return live.GetLabels()[labelOwner] == s.ownerLabel()
 }
+
+func (s *Set) ownerLabel() string { return names.Derive(s.Owner.Name, s.Owner.String()) }
 
 // Apply creates and updates the objects, then prunes, and returns what it manages.
 func (s *Set) Apply(ctx context.Context) ([]deployer.Managed, error) {
@@ -161,7 +163,7 @@ func (s *Set) applyOne(ctx context.Context, e entry) error {
 		return err
 	}
 	wanted := e.object.DeepCopy()
-	wanted.SetLabels(labels.Merge(wanted.GetLabels(), labels.Set{labelOwner: names.LabelValue(s.Owner.Name)}))
+	wanted.SetLabels(labels.Merge(wanted.GetLabels(), labels.Set{labelOwner: s.ownerLabel()}))
 	if err := s.Stamp(ctx, wanted); err != nil {
 		return err
 	}

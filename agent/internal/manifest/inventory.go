@@ -15,7 +15,10 @@ import (
 	"flotilla.dev/shared/names"
 )
 
-const inventoryKey = "inventory.json"
+const (
+	inventoryKey = "inventory.json"
+	itemKey      = "item"
+)
 
 // The inventory lists the objects that an owner may have made. It is kept on their cluster, where it
 // outlasts the hub's objects, and is written before they are, so that a failed apply forgets none.
@@ -29,7 +32,7 @@ func (s *Set) inventorySecret() *corev1.Secret {
 
 func (s *Set) readInventory(ctx context.Context) (inventory []deployer.Managed, err error) {
 	secret := s.inventorySecret()
-	if err = s.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret); err == nil {
+	if err = s.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret); err == nil && string(secret.Data[itemKey]) == string(s.Work.ItemUID) {
 		err = json.Unmarshal(secret.Data[inventoryKey], &inventory)
 	}
 	if client.IgnoreNotFound(err) != nil {
@@ -47,7 +50,7 @@ func (s *Set) writeInventory(ctx context.Context, inventory []deployer.Managed) 
 	if err != nil {
 		return err
 	}
-	secret.Data = map[string][]byte{inventoryKey: encoded}
+	secret.Data = map[string][]byte{inventoryKey: encoded, itemKey: []byte(s.Work.ItemUID)}
 	if err = s.Client.Update(ctx, secret); apierrors.IsNotFound(err) {
 		err = s.Client.Create(ctx, secret)
 	}

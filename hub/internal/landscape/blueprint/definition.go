@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -84,5 +86,23 @@ func (f Files) definition() (*definition, error) {
 	if d.Kind != "Blueprint" {
 		return nil, errors.New("blueprint.yaml must have kind: Blueprint")
 	}
+	if err := onlyKeys([]byte(content), "apiVersion", "kind", "annotations", "jsonSchema", "jsonSchemaVersion", "localTypes", "imports", "exports",
+		"subinstallations", "importExecutions", "subinstallationExecutions", "deployExecutions", "exportExecutions"); err != nil {
+		return nil, fmt.Errorf("blueprint.yaml: %w", err)
+	}
 	return &d, nil
+}
+
+// onlyKeys refuses a misspelt list, which would count as empty and uninstall all that it had.
+func onlyKeys(document []byte, known ...string) error {
+	var found map[string]json.RawMessage
+	if err := yaml.Unmarshal(document, &found); err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(found)) {
+		if !slices.Contains(known, key) {
+			return fmt.Errorf("unknown key %s, where these are possible: %s", key, strings.Join(known, ", "))
+		}
+	}
+	return nil
 }

@@ -154,6 +154,11 @@ func (r *run) executeUnnamed(e executor, statePrefix string, into any) (err erro
 	} else if len(converted) > maxOutput {
 		return fmt.Errorf("its output is larger than the limit of %d MiB", maxOutput>>20)
 	}
+	if statePrefix == stateOfDeploy {
+		if err := onlyKeys(converted, "deployItems", "subinstallations", "state"); err != nil {
+			return fmt.Errorf("its output: %w", err)
+		}
+	}
 	var kept struct{ State json.RawMessage }
 	if json.Unmarshal(converted, &kept) == nil && statePrefix != "" && kept.State != nil && string(kept.State) != "null" {
 		r.out.State[statePrefix+e.Name] = kept.State

@@ -3,8 +3,10 @@ package deployitem
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -84,6 +86,9 @@ func (p *pass) install(ctx context.Context, encoded json.RawMessage) error {
 		return job.Fail("CheckObservedGeneration", "the item or its Target was changed or deleted during the job: reconcile again")
 	}
 	spec := fleet.AssignmentSpec{Intent: fleet.IntentPresent}
+	if raw := base64.StdEncoding.EncodeToString(config.Chart.Archive.Raw); raw != "" && slices.Contains(p.guard.Sensitive, raw) {
+		return job.Fail("InvalidConfiguration", "chart.archive.raw comes from a Secret, and every agent may read a chart: put what is secret into the values")
+	}
 	if p.item.Spec.Type == ls.TypeHelm {
 		owned, err := p.Assignments.Owned(ctx, p.owner())
 		if err != nil {
@@ -116,7 +121,7 @@ func (p *pass) assign(ctx context.Context, cluster *fleet.FleetCluster, spec fle
 	if key.Namespace == "" {
 		return nil, job.Wait(reasonWaiting, "the cluster %s is being registered", cluster.Name)
 	}
-	content.Sensitive = p.guard.Sensitive
+	content.Sensitive, content.Item.ItemUID = p.guard.Sensitive, p.item.UID
 	packed, err := p.Assignments.NewPayload(p.owner(), key.Name, content)
 	if err != nil {
 		return nil, err
@@ -194,8 +199,11 @@ func (p *pass) uninstall(ctx context.Context) error {
 	} else if err != nil {
 		return unknownCluster(err, placement.Cluster)
 	}
-	if _, err := p.targetCluster(ctx); err != nil {
-		return err
+	// A Target that the hub made may have gone with its maker, and nobody could bring it back.
+	if target := p.item.Spec.Target; target != nil && !scope.IsHashedName(target.Name) {
+		if _, err := p.targetCluster(ctx); err != nil {
+			return err
+		}
 	}
 	if p.item.Status.Phase == ls.PhaseInitDelete {
 		job.Enter(p.item, ls.PhaseDeleting)
@@ -209,8 +217,14 @@ func (p *pass) uninstall(ctx context.Context) error {
 	if err != nil && !job.Ends(err) {
 		return err
 	}
-	if config, err := parseConfig(p.item.Spec.Type, stored.JSON); err == nil {
-		work.DeletionGroups = config.DeletionGroups
+	// The default groups would delete what the item's own may spare.
+	if !work.Release {
+		var only struct{ DeletionGroups []deployer.DeletionGroup }
+		err = cmp.Or(err, json.Unmarshal(stored.JSON, &only))
+		work.DeletionGroups = only.DeletionGroups
+		if err = cmp.Or(err, work.Validate()); err != nil {
+			return job.Fail("InvalidConfiguration", "its deletionGroups cannot be read, so mend them or set %s: %w", ls.AnnotationDeleteWithoutUninstall, err)
+		}
 	}
 	p.guard = stored.Guard
 	if _, err := p.assign(ctx, cluster, spec, payload.Payload{Item: work}); err != nil {

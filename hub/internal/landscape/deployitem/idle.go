@@ -57,7 +57,9 @@ func (p *pass) redoIfRebuilt(ctx context.Context) error {
 		if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.key.Namespace, Name: name}, inst); err != nil {
 			return client.IgnoreNotFound(err)
 		}
-		if name = inst.Labels[ls.LabelEncompassedBy]; name == "" && inst.Status.JobID == p.item.Status.JobID && inst.DeletionTimestamp == nil {
+		if name = inst.Labels[ls.LabelEncompassedBy]; name == "" && inst.Status.JobID == p.item.Status.JobID && inst.DeletionTimestamp == nil &&
+			// An edit that nobody has asked to apply must not ride along.
+			inst.Generation == inst.Status.ObservedGeneration {
 			return job.Annotate(ctx, p.Client, inst, ls.AnnotationOperation, ls.OperationReconcile)
 		}
 	}

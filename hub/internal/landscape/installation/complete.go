@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -88,6 +89,9 @@ func (p *pass) writeExports(ctx context.Context, values map[string]json.RawMessa
 		var target blueprint.ExportedTarget
 		if json.Unmarshal(values[export.Name], &target) != nil || target.Type == "" {
 			return job.Fail("MissingExport", "the blueprint does not declare and render the export %s as a Target", export.Name)
+		}
+		if marks := fmt.Sprint(target.Labels, target.Annotations); p.guard.Mask(marks) != marks {
+			return job.Fail("InvalidExport", "the Target %s has a secret value in a label or annotation: put it into its config", export.Name)
 		}
 		targets[export.Name] = target
 	}

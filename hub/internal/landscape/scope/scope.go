@@ -174,3 +174,8 @@ func (s Store) Sweep(ctx context.Context, writer job.Object, label string) error
 	options := []client.DeleteAllOfOption{client.InNamespace(writer.GetNamespace()), client.MatchingLabelsSelector{Selector: stale}}
 	return cmp.Or(s.Client.DeleteAllOf(ctx, &ls.DataObject{}, options...), s.Client.DeleteAllOf(ctx, &ls.Target{}, options...))
 }
+
+var hashedName = regexp.MustCompile(`^[a-z2-7]{32}$`)
+
+// IsHashedName reports whether a name has the form that HashedName gives.
+func IsHashedName(name string) bool { return hashedName.MatchString(name) }
