@@ -10,12 +10,29 @@ CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := v2.15.0
 CONTROLLER_GEN := $(FLOTILLA_CACHE)/tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT := $(FLOTILLA_CACHE)/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
-GENERATED := deploy/crds charts/*/files shared/chartfs/charts shared/api
+PREFIX ?= /usr/local
+DIST ?= dist
+ARCHS ?= amd64 arm64
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+PLAIN_HTTP ?= false
+PROGRAMS := ./hub/cmd/... ./agent/cmd/flotilla-agent ./e2e/cmd/flotilla-sandbox
+STAMP := $(if $(VERSION),-ldflags=-X=flotilla.dev/shared/version.Version=$(VERSION))
+RELEASE := go run $(STAMP) ./e2e/cmd/release -out '$(DIST)'
+GENERATED := docs/api.md deploy/*.yaml deploy/crds charts/*/files shared/chartfs/charts shared/api
 
-.PHONY: build demo test bench corpus lint generate check-generated check-modules tidy tools
+.PHONY: install images dist e2e-pods build demo test bench corpus lint generate check-generated check-modules tidy tools
 
 build: ## Put the four programs into bin/
-	go build -o bin/ ./hub/cmd/... ./agent/cmd/... ./e2e/cmd/flotilla-sandbox
+	go build $(STAMP) -o bin/ $(PROGRAMS)
+
+install: ## Put them into PREFIX/bin
+	go build $(STAMP) -o '$(DESTDIR)$(PREFIX)/bin/' $(PROGRAMS)
+
+images: ## Write the images to dist/images, and push them to REGISTRY if that is set
+	$(RELEASE) -platforms '$(ARCHS:%=linux/%)' -registry '$(REGISTRY)' -plain-http=$(PLAIN_HTTP) images
+
+dist: ## Write the programs' archives, the packaged charts and their checksums to dist/
+	$(RELEASE) -platforms '$(PLATFORMS)' dist
 
 tools: build
 	@bin/flotilla-sandbox tools >/dev/null
@@ -26,6 +43,9 @@ demo: tools ## Run a small fleet on this machine
 test: tools ## Run the unit and end-to-end tests
 	go test $(TESTFLAGS) ./shared/... ./hub/... ./agent/...
 	go test -count=1 -p 1 -parallel 6 -timeout 30m $(TESTFLAGS) ./e2e/...
+
+e2e-pods: tools ## Follow the install guide on two clusters with real pods; needs Linux and root
+	e2e/pods/run.sh
 
 bench: tools ## Measure memory, on Linux
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./e2e/suite
@@ -38,13 +58,14 @@ lint: $(GOLANGCI_LINT)
 	go vet $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
 
-generate: $(CONTROLLER_GEN) ## Write the deep copies, the CRDs and the embedded charts
+generate: $(CONTROLLER_GEN) ## Write the deep copies, the CRDs, the embedded charts, the plain manifests and the API reference
 	rm -rf deploy/crds charts/*/files/crds/* shared/chartfs/charts
 	cd shared && $(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=../deploy/crds
 	cp deploy/crds/* charts/flotilla-hub/files/crds/
 	mv charts/flotilla-hub/files/crds/app.alauda.io_releases.yaml charts/flotilla-agent/files/crds/
 	cp -R charts shared/chartfs/charts
 	rm -r shared/chartfs/charts/flotilla-hub/charts
+	$(RELEASE) generate
 
 check-generated:
 	@before=$$(find $(GENERATED) -type f | sort | xargs cksum) && $(MAKE) -s generate && \

@@ -1,7 +1,29 @@
+# These also hold for the agent of the hub's own cluster.
+global:
+  # Goes before image.repository.
+  imageRegistry: ""
+  # Names of Secrets in the release's namespace.
+  imagePullSecrets: []
+  # The cluster's own API server is always reached directly.
+  proxy:
+    http: ""
+    https: ""
+    noProxy: ""
+  # More certificate authorities to trust, in PEM.
+  extraCA: ""
+  # Needs the CRDs of the Prometheus operator.
+  serviceMonitor:
+    enabled: false
+    labels: {}
+
 image:
   repository: flotilla-hub
   # The default is the chart's appVersion.
   tag: ""
+  pullPolicy: IfNotPresent
+
+# One replica works, and the others stand by and serve repositories.
+replicas: 2
 
 # The one namespace whose ChartRepos the hub reads. The hub creates it.
 namespace: captain
@@ -16,6 +38,10 @@ globalCluster:
 
 # More flags for flotilla-hub.
 extraArgs: []
+
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
 
 resources:
   requests:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"syscall"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,6 +64,33 @@ func (f *Fleet) PID(what string) (int, error) {
 		return 0, fmt.Errorf("%s is not running; see %s", what, p.log)
 	}
 	return p.cmd.Process.Pid, nil
+}
+
+// MetricsURL returns where "hub" or "agent/NAME" serves its metrics.
+func (f *Fleet) MetricsURL(what string) (url string, err error) {
+	p, err := f.program(what)
+	if err != nil {
+		return "", err
+	}
+	for _, arg := range p.argv {
+		if address, found := strings.CutPrefix(arg, "--metrics-address="); found {
+			url = "http://" + address + "/metrics"
+		}
+	}
+	return url, nil
+}
+
+// Stop sends SIGTERM to "hub" or "agent/NAME", and returns its exit code.
+func (f *Fleet) Stop(what string) (int, error) {
+	p, err := f.program(what)
+	if err != nil {
+		return 0, err
+	}
+	if err := p.cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		return 0, err
+	}
+	<-p.exited
+	return p.cmd.ProcessState.ExitCode(), nil
 }
 
 // Cut breaks the link between a cluster's agent and the hub.

@@ -127,7 +127,11 @@ func (f *Fleet) runDeployment(ctx context.Context, c *Cluster, logName, name str
 		return nil, err
 	}
 	argv := append([]string{filepath.Join(f.Bin, name)}, pod.Containers[0].Args...)
-	argv = append(argv, "--kubeconfig="+kubeconfig, "--probe-address=0", "--metrics-address=0")
+	metrics, err := FreeAddress()
+	if err != nil {
+		return nil, err
+	}
+	argv = append(argv, "--kubeconfig="+kubeconfig, "--probe-address=0", "--metrics-address="+metrics)
 	return f.spawn(logName, append(argv, extraArgs...)...)
 }
 

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"reflect"
 	"strings"
@@ -12,17 +13,17 @@ import (
 )
 
 // patience is far above what any step needs, since the tests share two cores.
-const patience = 2 * time.Minute
+var patience = flag.Duration("patience", 2*time.Minute, "how long to wait for a condition")
 
 func eventually(t testing.TB, check func() error) {
 	t.Helper()
 	var last error
-	err := wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, *patience, true, func(context.Context) (bool, error) {
 		last = check()
 		return last == nil, nil
 	})
 	if err != nil {
-		t.Fatalf("after %s: %v", patience, last)
+		t.Fatalf("after %s: %v", *patience, last)
 	}
 }
 

@@ -8,14 +8,18 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"flotilla.dev/shared/version"
 )
 
 // The embedded charts.
@@ -27,20 +31,27 @@ const (
 //go:embed all:charts
 var embedded embed.FS
 
-// Render returns a chart's manifests in the order of installation, for a release with the chart's name.
-func Render(chartName, namespace string, values map[string]any) (string, error) {
+var versionField = regexp.MustCompile(`(?m)^( *(?:version|appVersion): ).*$`)
+
+// Load returns an embedded chart, with the version of this program.
+func Load(chartName string) (*chart.Chart, error) {
 	files, err := readChart(chartName, "")
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if chartName == Hub {
 		subchart, err := readChart(Agent, "charts/"+Agent+"/")
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		files = append(files, subchart...)
 	}
-	chart, err := loader.LoadFiles(files)
+	return loader.LoadFiles(files)
+}
+
+// Render returns a chart's manifests in the order of installation, for a release with the chart's name.
+func Render(chartName, namespace string, values map[string]any) (string, error) {
+	chart, err := Load(chartName)
 	if err != nil {
 		return "", err
 	}
@@ -72,6 +83,9 @@ func readChart(name, prefix string) ([]*loader.BufferedFile, error) {
 			return err
 		}
 		data, err := embedded.ReadFile(path)
+		if entry.Name() == chartutil.ChartfileName {
+			data = versionField.ReplaceAll(data, []byte("${1}"+version.Version))
+		}
 		files = append(files, &loader.BufferedFile{Name: prefix + strings.TrimPrefix(path, root+"/"), Data: data})
 		return err
 	})

@@ -9,12 +9,14 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appv1 "flotilla.dev/shared/api/app/v1"
 	"flotilla.dev/shared/deployer"
+	"flotilla.dev/shared/version"
 )
 
 // Key is the key of a payload Secret that holds its chunk.
@@ -43,6 +45,11 @@ func Chunks(encoded []byte) [][]byte {
 	return slices.Collect(slices.Chunk(packed.Bytes(), chunkSize))
 }
 
+// TooNew is the error for work that has a part from a later release.
+func TooNew(part string) error {
+	return fmt.Errorf("this agent, of version %s, does not understand the Assignment (%s), and has changed nothing: upgrade the agent", version.Version, part)
+}
+
 // Read fetches and decodes the payload that the named Secrets hold.
 func Read(ctx context.Context, c client.Reader, namespace string, secrets []string) (Payload, error) {
 	var chunks []io.Reader
@@ -56,7 +63,11 @@ func Read(ctx context.Context, c client.Reader, namespace string, secrets []stri
 	var payload Payload
 	unzip, err := gzip.NewReader(io.MultiReader(chunks...))
 	if err == nil {
-		err = json.NewDecoder(unzip).Decode(&payload)
+		decoder := json.NewDecoder(unzip)
+		decoder.DisallowUnknownFields()
+		if err = decoder.Decode(&payload); err != nil && strings.HasPrefix(err.Error(), "json: unknown field") {
+			return Payload{}, TooNew(strings.TrimPrefix(err.Error(), "json: "))
+		}
 	}
 	if err != nil {
 		return Payload{}, fmt.Errorf("decoding the values in Secrets %v: %w", secrets, err)

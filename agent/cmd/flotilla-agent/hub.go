@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,7 +49,7 @@ func serveHub(ctx context.Context, manager ctrl.Manager, local client.Client, ow
 		return err
 	}
 
-	engine, err := helm.NewEngine(config, local, apis, pool, triggers)
+	engine, err := helm.NewEngine(config, local, apis, pool, triggers, ownNamespace)
 	if err != nil {
 		return err
 	}
@@ -59,7 +60,7 @@ func serveHub(ctx context.Context, manager ctrl.Manager, local client.Client, ow
 	installer := &deployitem.Installer{
 		Engine: engine, Cluster: observe.Cluster{Dynamic: objects, Discovery: apis}, Triggers: triggers, Client: local, Namespace: ownNamespace,
 	}
-	return manager.Add(&link.Link{
+	toHub := &link.Link{
 		Local: local, LocalConfig: config, Namespace: ownNamespace, JoinChanged: joinChanged,
 		KubernetesVersion: func() (string, error) {
 			version, err := server.ServerVersion()
@@ -71,7 +72,8 @@ func serveHub(ctx context.Context, manager ctrl.Manager, local client.Client, ow
 		Serve: func(ctx context.Context, hub *link.Hub) {
 			assignment.Run(ctx, hub, hub.Namespace, installer, max(1, *concurrency))
 		},
-	})
+	}
+	return errors.Join(manager.Add(toHub), manager.AddReadyzCheck("hub", toHub.Reached))
 }
 
 // onChange calls back whenever an object of a kind changes. It watches metadata only.

@@ -2,7 +2,6 @@ package assignment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -70,10 +69,12 @@ func (t *task) work(current context.Context, assignment *fleet.Assignment, repor
 	retry := backoff.NewExponentialBackOff(
 		backoff.WithInitialInterval(time.Second), backoff.WithMaxInterval(maxRetryDelay), backoff.WithMaxElapsedTime(0))
 	for {
+		began := time.Now()
 		status, err := t.attempt(current, assignment, reporter)
 		if err != nil && current.Err() != nil {
 			return
 		}
+		measure(assignment.Spec.Intent, time.Since(began), err)
 		if err != nil {
 			logger.Error(err, "Assignment failed")
 			status.Phase, status.Message = fleet.AssignmentFailed, err.Error()
@@ -95,6 +96,9 @@ func (t *task) work(current context.Context, assignment *fleet.Assignment, repor
 func (t *task) attempt(current context.Context, assignment *fleet.Assignment, reporter *reporter) (fleet.AssignmentStatus, error) {
 	status, spec := reporter.status, assignment.Spec
 	status.FoundVersion = ""
+	if part := spec.NotUnderstood(); part != "" {
+		return status, payload.TooNew(part)
+	}
 	if err := t.slots.Acquire(current, 1); err != nil {
 		return status, err
 	}
@@ -119,7 +123,7 @@ func (t *task) attempt(current context.Context, assignment *fleet.Assignment, re
 		}
 	}
 	if spec.Helm == nil && request.Payload.Item == nil {
-		return status, errors.New("this agent does not understand the Assignment: upgrade the agent")
+		return status, payload.TooNew("it is neither a release nor manifests")
 	}
 	if spec.Intent == fleet.IntentAbsent {
 		if err := t.installer.Uninstall(t.ctx, request); err != nil {

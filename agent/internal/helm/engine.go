@@ -39,6 +39,8 @@ type Engine struct {
 	discovery *kubeapi.Discovery
 	renderers *worker.Pool
 	triggers  Triggers
+	// ownNamespace is where the agent runs.
+	ownNamespace string
 }
 
 // Triggers keeps a change to a release and the rollout that it would trigger from being two rollouts.
@@ -50,14 +52,14 @@ type Triggers interface {
 }
 
 // NewEngine returns an Engine. The client must not read from a cache.
-func NewEngine(config *rest.Config, c client.Client, discovery *kubeapi.Discovery, renderers *worker.Pool, triggers Triggers) (*Engine, error) {
+func NewEngine(config *rest.Config, c client.Client, discovery *kubeapi.Discovery, renderers *worker.Pool, triggers Triggers, ownNamespace string) (*Engine, error) {
 	kube.ManagedFieldsManager = fieldManager
 	transport, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, err
 	}
 	dynamicClient, err := dynamic.NewForConfigAndClient(config, &http.Client{Transport: transport})
-	return &Engine{config.Host, transport, dynamicClient, c, discovery, renderers, triggers}, err
+	return &Engine{config.Host, transport, dynamicClient, c, discovery, renderers, triggers, ownNamespace}, err
 }
 
 // Request is one piece of work. The caller must not run two for the same release at once.

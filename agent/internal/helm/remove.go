@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/agent/internal/kubeapi"
 )
 
 // remove deletes a release's objects. It spares those that are marked keep or have passed to someone else,
@@ -36,7 +38,7 @@ func (r *run) removable(object *resource.Info) (*metav1.Preconditions, error) {
 		return nil, err
 	}
 	ours := r.owns(live) || r.unmarked[identify(object)] && live.GetAnnotations()[annotationReleaseName] == ""
-	if !ours || live.GetAnnotations()[kube.ResourcePolicyAnno] == kube.KeepPolicy || annotations(object)[kube.ResourcePolicyAnno] == kube.KeepPolicy {
+	if !ours || kubeapi.AgentNeeds(r.ownNamespace, live) || live.GetAnnotations()[kube.ResourcePolicyAnno] == kube.KeepPolicy || annotations(object)[kube.ResourcePolicyAnno] == kube.KeepPolicy {
 		return nil, nil
 	}
 	return &metav1.Preconditions{UID: new(live.GetUID())}, nil

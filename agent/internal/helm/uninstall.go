@@ -10,9 +10,12 @@ import (
 	"helm.sh/helm/v3/pkg/kube"
 	"helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"flotilla.dev/agent/internal/kubeapi"
 	"flotilla.dev/agent/internal/releasestore"
 	appv1 "flotilla.dev/shared/api/app/v1"
 )
@@ -45,6 +48,13 @@ func (r *run) uninstall() error {
 	}
 	if err := errors.Join(r.maskStoredValues(inPlay(history)), r.history.Flush(r.ctx)); err != nil {
 		return err
+	}
+	var self appsv1.Deployment
+	if err := r.client.Get(r.ctx, client.ObjectKey{Namespace: r.ownNamespace, Name: kubeapi.AgentName}, &self); client.IgnoreNotFound(err) != nil {
+		return err
+	} else if r.owns(&self) {
+		// An agent never uninstalls itself, and hands its release back to Helm.
+		return r.abandon()
 	}
 	if err := r.runHelmUninstall(); err != nil {
 		return err

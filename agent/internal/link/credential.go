@@ -9,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 )
@@ -25,20 +24,20 @@ type credential struct {
 	token string
 }
 
-type address struct{ server, ca, namespace string }
+type address struct{ server, ca, serverName, namespace string }
 
 // load returns the zero credential if the Secret is missing.
 func (l *Link) load(ctx context.Context, name string) (credential, error) {
 	var secret corev1.Secret
 	err := l.Local.Get(ctx, client.ObjectKey{Namespace: l.Namespace, Name: name}, &secret)
 	at := func(key string) string { return string(secret.Data[key]) }
-	return credential{address{at(fleet.KeyServer), at(fleet.KeyCA), at(fleet.KeyNamespace)}, at(fleet.KeyToken)}, client.IgnoreNotFound(err)
+	return credential{address{at(fleet.KeyServer), at(fleet.KeyCA), at(fleet.KeyServerName), at(fleet.KeyNamespace)}, at(fleet.KeyToken)}, client.IgnoreNotFound(err)
 }
 
 func (l *Link) store(ctx context.Context, c credential) error {
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: l.Namespace, Name: credentialSecret},
-		StringData: map[string]string{fleet.KeyServer: c.server, fleet.KeyCA: c.ca, fleet.KeyNamespace: c.namespace, fleet.KeyToken: c.token},
+		StringData: map[string]string{fleet.KeyServer: c.server, fleet.KeyCA: c.ca, fleet.KeyServerName: c.serverName, fleet.KeyNamespace: c.namespace, fleet.KeyToken: c.token},
 	}
 	err := l.Local.Update(ctx, secret)
 	if apierrors.IsNotFound(err) {
@@ -49,6 +48,7 @@ func (l *Link) store(ctx context.Context, c credential) error {
 
 // credential returns the stored credential, after joining if the join Secret is for a new registration.
 func (l *Link) credential(ctx context.Context) (credential, error) {
+	l.joinErr = nil
 	stored, err := l.load(ctx, credentialSecret)
 	if err != nil {
 		return credential{}, err
@@ -71,7 +71,7 @@ func (l *Link) credential(ctx context.Context) (credential, error) {
 		err = fmt.Errorf("joining the hub at %s: %w", join.server, err)
 	}
 	if err != nil && stored.token != "" {
-		log.FromContext(ctx).Error(err, "Keeping the earlier registration")
+		l.joinErr = err
 		return stored, nil
 	}
 	return joined, err

@@ -42,7 +42,7 @@ func mapper() meta.RESTMapper {
 func dial(local *rest.Config, c credential) (*Hub, error) {
 	config := rest.AnonymousClientConfig(local)
 	if c.server != "" {
-		config.Host, config.TLSClientConfig = c.server, rest.TLSClientConfig{CAData: []byte(c.ca)}
+		config.Host, config.TLSClientConfig = c.server, rest.TLSClientConfig{CAData: []byte(c.ca), ServerName: c.serverName}
 	}
 	// Chart archives are compressed already.
 	config.DisableCompression = true

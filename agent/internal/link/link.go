@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
@@ -44,6 +45,9 @@ type Link struct {
 
 	hub       *Hub
 	stopServe func()
+	// joinErr is why a new registration failed, while the earlier one is kept.
+	joinErr error
+	reached atomic.Bool
 }
 
 // Start runs until ctx ends.
@@ -53,6 +57,9 @@ func (l *Link) Start(ctx context.Context) error {
 		backoff.WithInitialInterval(100*time.Millisecond), backoff.WithMaxInterval(heartbeatPeriod/2), backoff.WithMaxElapsedTime(0))
 	for logged := ""; ; {
 		err := l.beat(ctx)
+		if l.joinErr != nil {
+			err = l.joinErr
+		}
 		pause, state := retry.NextBackOff(), fmt.Sprint(err)
 		if err == nil {
 			retry.Reset()
@@ -65,11 +72,14 @@ func (l *Link) Start(ctx context.Context) error {
 		default:
 			log.FromContext(ctx).Error(err, "Not connected to the hub; workloads are unaffected")
 		}
-		logged = state
+		if state != logged && l.publish(ctx, err) == nil {
+			logged = state
+		}
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-l.JoinChanged:
+			logged = ""
 			retry.Reset()
 		case <-time.After(pause):
 		}

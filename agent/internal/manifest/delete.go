@@ -149,7 +149,7 @@ func (s *Set) deleteOne(ctx context.Context, member doomed, force bool) (types.U
 		return "", err
 	}
 	live, err := resource.Get(ctx, ref.Name, metav1.GetOptions{})
-	if err != nil || !member.foreign && !s.owns(live) {
+	if err != nil || !member.foreign && !s.owns(live) || kubeapi.AgentNeeds(s.Namespace, live) {
 		return "", err
 	}
 	if s.scopeOf(ref) == deployer.GroupCRDs {

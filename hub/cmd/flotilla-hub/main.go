@@ -18,6 +18,7 @@ import (
 	"flotilla.dev/hub/internal/archives"
 	"flotilla.dev/hub/internal/assignment"
 	"flotilla.dev/hub/internal/catalog"
+	"flotilla.dev/hub/internal/census"
 	"flotilla.dev/hub/internal/chartrepo"
 	"flotilla.dev/hub/internal/cluster"
 	"flotilla.dev/hub/internal/helmrequest"
@@ -40,6 +41,7 @@ var (
 	pollInterval    = flag.Duration("poll-interval", 2*time.Minute, "how often repositories and registries are asked for new versions")
 	allowLoopback   = flag.Bool("allow-loopback-sources", false, "let charts come from the hub's own host")
 	globalNamedOnly = flag.Bool("global-named-only", true, "keep the hub's own cluster out of installToAllClusters")
+	agentImage      = flag.String("agent-image", "", "the image that kubectl flotilla register installs, as repository:tag")
 	blobRetention   = flag.Duration("blob-retention", time.Hour, "how long a chart archive stays after its last use")
 	pickupTimeout   = flag.Duration("pickup-timeout", 5*time.Minute, "how long a DeployItem of an unknown type waits for a deployer; 0 is for ever")
 	renderTimeout   = flag.Duration("render-timeout", 10*time.Second, "the time limit for the templates of one blueprint")
@@ -85,9 +87,10 @@ func run(ctx context.Context, options process.Options) error {
 		installation.Setup(manager, landscapes, renderers),
 		execution.Setup(manager, landscapes),
 		deployitem.Setup(ctx, manager, deployitem.Options{Store: landscapes, Catalog: charts, Assignments: assignments, PickupTimeout: *pickupTimeout}),
-		cluster.Setup(ctx, manager, cluster.Options{HubNamespace: options.Namespace, GlobalNamedOnly: *globalNamedOnly}),
+		cluster.Setup(ctx, manager, cluster.Options{HubNamespace: options.Namespace, GlobalNamedOnly: *globalNamedOnly, AgentImage: *agentImage}),
 		chartrepo.Setup(ctx, manager, chartrepo.Options{Catalog: charts, PollInterval: *pollInterval, ServerURL: *serverURL}),
 		helmrequest.Setup(ctx, manager, helmrequest.Options{Catalog: charts, Assignments: assignments, PollInterval: *pollInterval}),
+		manager.Add(census.Census{Cache: manager.GetCache()}),
 		manager.Add(chartrepo.NewServer(charts, *serverAddress)),
 		manager.Add(&archives.Collector{Store: store, Retention: *blobRetention, Hosted: charts.HostedDigests}),
 	)

@@ -19,27 +19,34 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/chartfs"
+	"flotilla.dev/shared/pod"
 )
 
 // agentNamespace is where register installs the agent.
 const agentNamespace = "flotilla-system"
 
 type registration struct {
-	name              string
-	labels            map[string]string
-	clusterKubeconfig string
-	hubServer         string
-	image             string
-	timeout           time.Duration
+	name                 string
+	labels               map[string]string
+	clusterKubeconfig    string
+	hubServer            string
+	hubCA                string
+	image                string
+	bootstrap            bool
+	clusterServer        string
+	valueFiles, settings []string
+	timeout              time.Duration
 
 	hub connection
+	// values are those of the agent's chart.
+	values map[string]any
+	notes  io.Writer
 }
 
 func registerCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
@@ -51,7 +58,7 @@ func registerCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 		Example: "  kubectl flotilla register eu-1 --label region=eu --cluster-kubeconfig eu-1.kubeconfig\n" +
 			"  kubectl flotilla register eu-1 > agent.yaml",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			r.name = args[0]
+			r.name, r.notes = args[0], cmd.ErrOrStderr()
 			if r.hub, err = connect(flags); err != nil {
 				return err
 			}
@@ -63,7 +70,12 @@ func registerCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 	cmd.Flags().StringToStringVar(&r.labels, "label", nil, "a label for the cluster, as key=value; may be repeated")
 	cmd.Flags().StringVar(&r.clusterKubeconfig, "cluster-kubeconfig", "", "install the agent with this kubeconfig and wait until the cluster is Ready")
 	cmd.Flags().StringVar(&r.hubServer, "hub-server", "", "the hub's API address as the agent reaches it, if not the one in your kubeconfig")
-	cmd.Flags().StringVar(&r.image, "image-repository", "", "the agent's image, without a tag")
+	cmd.Flags().StringVar(&r.hubCA, "hub-ca", "", "a file with the CA of that address, if not the one in your kubeconfig")
+	cmd.Flags().StringVar(&r.image, "image-repository", "", "the agent's image, without a tag, if not the one that the hub was installed with")
+	cmd.Flags().BoolVar(&r.bootstrap, "bootstrap", false, "run the agent on a cluster that has no network plugin yet")
+	cmd.Flags().StringVar(&r.clusterServer, "cluster-server", "", "for --bootstrap, the cluster's API address as its nodes reach it, if not the one in --cluster-kubeconfig")
+	cmd.Flags().StringArrayVarP(&r.valueFiles, "values", "f", nil, "a values file for the agent's chart")
+	cmd.Flags().StringArrayVar(&r.settings, "set", nil, "a value for the agent's chart, as for helm --set")
 	cmd.Flags().DurationVar(&r.timeout, "timeout", 5*time.Minute, "how long to wait for the hub and the agent")
 	return cmd
 }
@@ -83,33 +95,40 @@ func (r *registration) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	// All that can be checked is checked first, since registering revokes the running agent.
-	if err := rest.LoadTLSFiles(r.hub.config); err != nil {
+	join, err := r.hubAddress()
+	if err != nil {
 		return err
 	}
 	var target connection
 	if r.clusterKubeconfig != "" {
-		var err error
 		if target, err = r.connectToCluster(ctx); err != nil {
 			return err
 		}
+	}
+	if err := r.chooseValues(target); err != nil {
+		return err
 	}
 	cluster, err := r.admit(ctx)
 	if err != nil {
 		return err
 	}
-	manifests, err := r.manifests(ctx, cluster.Status.Namespace)
+	if join["token"], err = r.joinToken(ctx, cluster.Status.Namespace); err != nil {
+		return err
+	}
+	join["namespace"] = cluster.Status.Namespace
+	r.defaultImage(cluster.Status.InstallImage)
+	agent, err := renderAgent(r.values, join)
 	if err != nil {
 		return err
 	}
 	if r.clusterKubeconfig == "" {
-		_, err := io.WriteString(out, manifests)
-		return err
+		return agent.print(out)
 	}
-	if err := apply(ctx, target, manifests); err != nil {
+	if err := agent.install(ctx, target); err != nil {
 		return fmt.Errorf("installing the agent: %w", err)
 	}
-	if err := awaitCluster(ctx, r.hub, cluster, (*fleet.FleetCluster).Ready); err != nil {
-		return fmt.Errorf("cluster %s is not Ready: %w. See kubectl logs -n %s deployment/flotilla-agent on that cluster", r.name, err, agentNamespace)
+	if err := r.awaitJoin(ctx, cluster, target); err != nil {
+		return err
 	}
 	say(out, "Cluster %s is Ready.", r.name)
 	return nil
@@ -183,33 +202,46 @@ func awaitCluster(ctx context.Context, hub connection, cluster *fleet.FleetClust
 	})
 }
 
-func (r *registration) manifests(ctx context.Context, namespace string) (string, error) {
+func (r *registration) joinToken(ctx context.Context, namespace string) (string, error) {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fleet.JoinAccount}}
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(fleet.JoinTokenLifetime.Seconds()))}}
 	if err := r.hub.SubResource("token").Create(ctx, account, request); err != nil {
 		return "", fmt.Errorf("getting a join token: %w", err)
 	}
-	values := map[string]any{
-		"createNamespace": true,
-		"join": map[string]any{
-			"server": cmp.Or(r.hubServer, r.hub.config.Host), "ca": string(r.hub.config.CAData), "namespace": namespace, "token": request.Status.Token,
-		},
-	}
-	if r.image != "" {
-		values["image"] = map[string]any{"repository": r.image}
-	}
-	return chartfs.Render(chartfs.Agent, agentNamespace, values)
+	return request.Status.Token, nil
 }
 
-func apply(ctx context.Context, target connection, manifests string) error {
-	objects, err := chartfs.Objects(manifests)
-	if err != nil {
-		return err
-	}
-	for _, object := range objects {
-		if err := target.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("flotilla-register"), client.ForceOwnership); err != nil {
-			return fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
+// awaitJoin waits until the cluster is Ready, and meanwhile tells what keeps its agent from joining.
+func (r *registration) awaitJoin(ctx context.Context, cluster *fleet.FleetCluster, target connection) error {
+	var problem string
+	err := awaitCluster(ctx, r.hub, cluster, func(c *fleet.FleetCluster) bool {
+		if now := agentProblem(ctx, target); now != "" && now != problem && !c.Ready() {
+			problem = now
+			say(r.notes, "Waiting: %s", problem)
 		}
+		return c.Ready()
+	})
+	if err != nil {
+		return fmt.Errorf("cluster %s is not Ready (%w): %s", r.name, err,
+			cmp.Or(problem, "see kubectl logs -n "+agentNamespace+" deployment/"+chartfs.Agent+" on that cluster"))
 	}
 	return nil
+}
+
+// agentProblem returns what the agent, or else its pod, gives as the reason for not being connected.
+func agentProblem(ctx context.Context, target connection) string {
+	var (
+		link corev1.ConfigMap
+		pods corev1.PodList
+	)
+	if target.Get(ctx, client.ObjectKey{Namespace: agentNamespace, Name: fleet.LinkConfigMap}, &link) == nil {
+		return link.Data[fleet.KeyProblem]
+	}
+	_ = target.List(ctx, &pods, client.InNamespace(agentNamespace), client.MatchingLabels{"app.kubernetes.io/name": chartfs.Agent}) // it is only a hint
+	for i := range pods.Items {
+		if problem := pod.Problem(&pods.Items[i]); problem != "" {
+			return problem
+		}
+	}
+	return ""
 }

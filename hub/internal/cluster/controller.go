@@ -39,6 +39,8 @@ type Options struct {
 	// HubNamespace is where the agent of the hub's own cluster looks for its join Secret.
 	HubNamespace    string
 	GlobalNamedOnly bool
+	// AgentImage is passed on to register.
+	AgentImage string
 }
 
 type reconciler struct {
@@ -140,6 +142,7 @@ func (r *reconciler) sync(ctx context.Context, cluster *fleet.FleetCluster) (tim
 	if cluster.Status.Namespace != registration.namespace {
 		cluster.Status = fleet.FleetClusterStatus{Namespace: registration.namespace, Registration: cluster.Annotations[fleet.AnnotationRegistration]}
 	}
+	cluster.Status.InstallImage = r.AgentImage
 	if err := r.revokeAllBut(ctx, cluster.Name, registration.namespace); err != nil {
 		return 0, err
 	}

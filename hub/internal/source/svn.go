@@ -27,7 +27,7 @@ func (f *Fetcher) SVN(ctx context.Context, server Server, ref, known string) (*C
 		return nil, fmt.Errorf("source.ref %q is no revision number; for a branch or tag, put its path into source.url", ref)
 	}
 	if _, err := exec.LookPath("svn"); err != nil {
-		return nil, errors.New("this hub has no svn program: run it from an image that has one")
+		return nil, errors.New("this hub has no svn program: run it from the image that deploy/Dockerfile builds")
 	}
 	// svn dials for itself. A name that does not resolve here is its to report.
 	resolved, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", address.Hostname())

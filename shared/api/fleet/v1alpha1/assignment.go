@@ -53,6 +53,9 @@ type AssignmentSpec struct {
 	ResultSecret string `json:"resultSecret,omitempty"`
 	// Helm is the release. A DeployItem of plain manifests has none.
 	Helm *HelmWork `json:"helm,omitempty"`
+
+	// UnknownField is a field that a later release has added.
+	UnknownField string `json:"-"`
 }
 
 // Owner names a hub object. It has no UID, so that it survives a restore of the hub.
@@ -178,8 +181,10 @@ func (a *Assignment) Done() bool {
 		return a.CurrentPhase() == AssignmentApplied && a.Status.AppliedRevisionHash == a.Spec.RevisionHash
 	case IntentAbsent:
 		return a.CurrentPhase() == AssignmentRemoved
-	default:
+	case IntentOrphaned, IntentStopped:
 		return true
+	default:
+		return false
 	}
 }
 

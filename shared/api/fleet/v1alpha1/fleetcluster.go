@@ -69,6 +69,8 @@ type FleetClusterStatus struct {
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// AgentVersion is the agent's version.
 	AgentVersion string `json:"agentVersion,omitempty"`
+	// InstallImage is the agent's image that the hub was installed with, which register uses by default.
+	InstallImage string `json:"installImage,omitempty"`
 	// Conditions holds Ready.
 	// +listType=map
 	// +listMapKey=type

@@ -39,10 +39,17 @@ const JoinSecret = "flotilla-agent-join"
 
 // The keys of JoinSecret. An empty server means the API server of the agent's own cluster.
 const (
-	KeyServer    = "server"
-	KeyCA        = "ca.crt"
-	KeyNamespace = "namespace"
-	KeyToken     = "token"
+	KeyServer     = "server"
+	KeyCA         = "ca.crt"
+	KeyServerName = "server-name"
+	KeyNamespace  = "namespace"
+	KeyToken      = "token"
+)
+
+// LinkConfigMap, beside JoinSecret, is where the agent says under KeyProblem why it is not connected.
+const (
+	LinkConfigMap = "flotilla-agent-link"
+	KeyProblem    = "problem"
 )
 
 // CredentialID names a token without revealing it.

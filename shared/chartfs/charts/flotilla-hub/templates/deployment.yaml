@@ -6,6 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: flotilla-hub
 spec:
+  replicas: {{ .Values.replicas }}
   selector:
     matchLabels:
       app.kubernetes.io/name: flotilla-hub
@@ -13,43 +14,61 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: flotilla-hub
+      {{- with .Values.global.extraCA }}
+      annotations:
+        flotilla.dev/extra-ca: {{ sha256sum . | quote }}
+      {{- end }}
     spec:
       serviceAccountName: flotilla-hub
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        seccompProfile:
-          type: RuntimeDefault
+      {{- include "flotilla.pod" . | nindent 6 }}
+      {{- with .Values.tolerations }}
+      tolerations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: flotilla-hub
       containers:
         - name: hub
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          {{- include "flotilla.container" . | nindent 10 }}
           args:
             - --namespace={{ .Release.Namespace }}
             - --probe-address=:8081
             - --metrics-address=:8082
             - --chartrepo-namespace={{ .Values.namespace }}
             - --global-named-only={{ .Values.globalCluster.namedOnly }}
+            - --agent-image={{ include "flotilla.image" .Subcharts.agent }}
             - --repo-url={{ .Values.repositoryURL | default (printf "http://flotilla-hub.%s.svc:8080" .Release.Namespace) }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
+          env: {{- include "flotilla.env" . | nindent 12 }}
           ports:
             - {name: repositories, containerPort: 8080}
             - {name: probes, containerPort: 8081}
             - {name: metrics, containerPort: 8082}
-          livenessProbe:
-            httpGet: {path: /healthz, port: probes}
-          readinessProbe:
-            httpGet: {path: /readyz, port: probes}
-          resources: {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
           volumeMounts:
             - {name: checkouts, mountPath: /tmp}
+            - {name: extra-ca, mountPath: /etc/flotilla/ca, readOnly: true}
       volumes:
         - name: checkouts
           emptyDir:
             sizeLimit: 4Gi
+        - name: extra-ca
+          configMap: {name: flotilla-hub-ca, optional: true}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: flotilla-hub
+  namespace: {{ .Release.Namespace }}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: flotilla-hub
+{{- include "flotilla.extraCA" (dict "context" . "name" "flotilla-hub") }}
+{{- include "flotilla.monitor" (dict "context" . "name" "flotilla-hub") }}

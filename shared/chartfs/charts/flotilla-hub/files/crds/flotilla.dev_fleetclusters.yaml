@@ -140,6 +140,10 @@ spec:
                 description: CredentialID identifies the token that the agent last
                   used.
                 type: string
+              installImage:
+                description: InstallImage is the agent's image that the hub was installed
+                  with, which register uses by default.
+                type: string
               kubernetesVersion:
                 description: KubernetesVersion is the cluster's version, as its agent
                   reports it.

@@ -1,0 +1,3570 @@
+# Written by make generate, from charts/flotilla-hub.
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: flotilla-system
+  annotations:
+    helm.sh/resource-policy: keep
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: flotilla-hub
+  namespace: flotilla-system
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: flotilla-hub
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: flotilla-agent
+  namespace: flotilla-system
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: flotilla-hub
+  namespace: flotilla-system
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: releases.app.alauda.io
+spec:
+  group: app.alauda.io
+  names:
+    kind: Release
+    listKind: ReleaseList
+    plural: releases
+    shortNames:
+    - rel
+    singular: release
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Release is one revision of a Helm release, stored on the cluster and in the namespace where it runs.
+          It holds the release's values, so grant read access to it only together with access to Secrets.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is what was installed.
+            properties:
+              chartData:
+                description: ChartData is the chart, without its subcharts.
+                type: string
+              configData:
+                description: ConfigData is the values that the user gave.
+                type: string
+              hooksData:
+                description: HooksData is the list of hooks.
+                type: string
+              manifestData:
+                description: ManifestData is the rendered YAML, as one JSON string.
+                type: string
+              name:
+                description: Name is the release's name.
+                type: string
+              version:
+                description: Version is the revision number.
+                type: integer
+            type: object
+          status:
+            description: Status is how it went.
+            properties:
+              Description:
+                description: Description is Helm's log line for the revision.
+                type: string
+              deleted:
+                description: Deleted is when the uninstall began.
+                nullable: true
+                type: string
+              first_deployed:
+                description: FirstDeployed is when the release was first installed.
+                nullable: true
+                type: string
+              last_deployed:
+                description: LastDeployed is when this revision was made.
+                nullable: true
+                type: string
+              notes:
+                description: Notes is the rendered NOTES.txt.
+                type: string
+              status:
+                description: Status is Helm's status, such as deployed, superseded
+                  or failed.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: chartrepos.app.alauda.io
+spec:
+  group: app.alauda.io
+  names:
+    kind: ChartRepo
+    listKind: ChartRepoList
+    plural: chartrepos
+    shortNames:
+    - ctr
+    singular: chartrepo
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.url
+      name: URL
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ChartRepo is a source of charts.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says where the charts are.
+            properties:
+              secret:
+                description: Secret holds username and password, and optionally ca.crt.
+                  Git over SSH takes ssh-privatekey and known_hosts.
+                nullable: true
+                properties:
+                  name:
+                    description: Name is the Secret's name.
+                    type: string
+                  namespace:
+                    description: Namespace defaults to the ChartRepo's.
+                    type: string
+                type: object
+              source:
+                description: Source is the Git or SVN repository.
+                nullable: true
+                properties:
+                  path:
+                    description: Path is a folder that is a chart, or whose direct
+                      subfolders are charts. The default is the root.
+                    type: string
+                  ref:
+                    description: Ref is a Git branch, tag or commit, or an SVN revision.
+                      The default is the newest of the default branch.
+                    type: string
+                  url:
+                    description: URL is the repository's address.
+                    minLength: 1
+                    type: string
+                required:
+                - url
+                type: object
+              type:
+                description: Type is Chart (the default), Git, SVN or Local.
+                maxLength: 32
+                type: string
+              url:
+                description: |-
+                  URL is the address of a Helm repository. For the other types the hub fills it in with the address
+                  at which it serves their charts.
+                maxLength: 4096
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: a repository of type Chart needs an http:// or https:// url;
+                the other types are Git, SVN and Local
+              rule: '(has(self.type) ? self.type : "") in [''Git'', ''SVN'', ''Local'']
+                || (has(self.url) ? self.url : "").matches(''^https?://.+'')'
+            - message: a repository of type Git or SVN needs source.url
+              rule: '!((has(self.type) ? self.type : "") in [''Git'', ''SVN'']) ||
+                has(self.source)'
+          status:
+            description: Status is the result of the last sync.
+            properties:
+              phase:
+                description: Phase is Synced or Failed. Set it to Pending to have
+                  the repository read at once.
+                type: string
+              reason:
+                description: Reason is the error, or for a synced repository the entries
+                  that were skipped.
+                type: string
+              revision:
+                description: Revision is the commit, SVN revision or index digest
+                  that the Charts reflect.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: false
+    subresources: {}
+  - additionalPrinterColumns:
+    - jsonPath: .spec.url
+      name: URL
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: ChartRepo is a source of charts. The hub reads ChartRepos from
+          one namespace, by default "captain".
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says where the charts are.
+            properties:
+              secret:
+                description: Secret holds username and password, and optionally ca.crt.
+                  Git over SSH takes ssh-privatekey and known_hosts.
+                nullable: true
+                properties:
+                  name:
+                    description: Name is the Secret's name.
+                    type: string
+                  namespace:
+                    description: Namespace defaults to the ChartRepo's.
+                    type: string
+                type: object
+              source:
+                description: Source is the Git or SVN repository.
+                nullable: true
+                properties:
+                  path:
+                    description: Path is a folder that is a chart, or whose direct
+                      subfolders are charts. The default is the root.
+                    type: string
+                  ref:
+                    description: Ref is a Git branch, tag or commit, or an SVN revision.
+                      The default is the newest of the default branch.
+                    type: string
+                  url:
+                    description: URL is the repository's address.
+                    minLength: 1
+                    type: string
+                required:
+                - url
+                type: object
+              type:
+                description: Type is Chart (the default), Git, SVN or Local.
+                maxLength: 32
+                type: string
+              url:
+                description: |-
+                  URL is the address of a Helm repository. For the other types the hub fills it in with the address
+                  at which it serves their charts.
+                maxLength: 4096
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: a repository of type Chart needs an http:// or https:// url;
+                the other types are Git, SVN and Local
+              rule: '(has(self.type) ? self.type : "") in [''Git'', ''SVN'', ''Local'']
+                || (has(self.url) ? self.url : "").matches(''^https?://.+'')'
+            - message: a repository of type Git or SVN needs source.url
+              rule: '!((has(self.type) ? self.type : "") in [''Git'', ''SVN'']) ||
+                has(self.source)'
+          status:
+            description: Status is the result of the last sync. It is no subresource,
+              since clients write it to ask for a sync.
+            properties:
+              phase:
+                description: Phase is Synced or Failed. Set it to Pending to have
+                  the repository read at once.
+                type: string
+              reason:
+                description: Reason is the error, or for a synced repository the entries
+                  that were skipped.
+                type: string
+              revision:
+                description: Revision is the commit, SVN revision or index digest
+                  that the Charts reflect.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: charts.app.alauda.io
+spec:
+  group: app.alauda.io
+  names:
+    kind: Chart
+    listKind: ChartList
+    plural: charts
+    singular: chart
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.versions[0].version
+      name: Version
+      type: string
+    - jsonPath: .spec.versions[0].appVersion
+      name: AppVersion
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Chart lists the versions of one chart in a ChartRepo.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec lists the versions.
+            properties:
+              versions:
+                description: Versions holds the repository's index entries unchanged,
+                  newest first.
+                items:
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: false
+    subresources: {}
+  - additionalPrinterColumns:
+    - jsonPath: .spec.versions[0].version
+      name: Version
+      type: string
+    - jsonPath: .spec.versions[0].appVersion
+      name: AppVersion
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: Chart lists the versions of one chart in a ChartRepo. The hub
+          writes it, named <chart>.<repository>.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec lists the versions.
+            properties:
+              versions:
+                description: Versions holds the repository's index entries unchanged,
+                  newest first.
+                items:
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: helmrequests.app.alauda.io
+spec:
+  group: app.alauda.io
+  names:
+    kind: HelmRequest
+    listKind: HelmRequestList
+    plural: helmrequests
+    shortNames:
+    - hr
+    - hrs
+    singular: helmrequest
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.chart
+      name: Chart
+      type: string
+    - jsonPath: .spec.version
+      name: Version
+      type: string
+    - jsonPath: .spec.namespace
+      name: Namespace
+      type: string
+    - jsonPath: .spec.installToAllClusters
+      name: AllCluster
+      type: boolean
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.progress
+      name: Clusters
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: HelmRequest asks for one Helm release on one or many clusters.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says which chart to run, with which values, and where.
+            properties:
+              chart:
+                description: Chart is <repository>/<chart>, where the repository is
+                  a ChartRepo. It is ignored when source is set.
+                maxLength: 512
+                type: string
+              clusterName:
+                description: ClusterName is the FleetCluster to install on. Empty
+                  means the hub's own cluster, "global".
+                maxLength: 253
+                pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                type: string
+              crds:
+                description: 'CRDs says what happens to the chart''s crds/ folder:
+                  Create (the default), Upgrade or Skip.'
+                enum:
+                - Create
+                - Upgrade
+                - Skip
+                type: string
+              createNamespace:
+                description: CreateNamespace creates the namespace where it is missing.
+                  The default is true.
+                type: boolean
+              dependencies:
+                description: Dependencies names HelmRequests in this namespace that
+                  must be synced before this one changes.
+                items:
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  type: string
+                maxItems: 256
+                type: array
+              installToAllClusters:
+                description: |-
+                  InstallToAllClusters installs on every FleetCluster that is not namedOnly, those that join later
+                  included. It overrides clusterName.
+                type: boolean
+              namespace:
+                description: Namespace is where the release lives on each cluster.
+                  It defaults to the request's namespace and is immutable.
+                maxLength: 63
+                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                type: string
+              patches:
+                description: Patches change the rendered objects, as Kustomize's patches
+                  do. Hooks are not patched.
+                items:
+                  description: Patch changes rendered objects before they are applied.
+                  properties:
+                    patch:
+                      description: Patch is a strategic merge patch or a JSON patch,
+                        in YAML or JSON.
+                      minLength: 1
+                      type: string
+                    target:
+                      description: Target selects the objects. A strategic merge patch
+                        that names its object needs none.
+                      properties:
+                        annotationSelector:
+                          description: AnnotationSelector is a selector of the same
+                            form over annotations.
+                          type: string
+                        group:
+                          description: Group is a regular expression for the API group.
+                          type: string
+                        kind:
+                          description: Kind is a regular expression for the kind.
+                          type: string
+                        labelSelector:
+                          description: LabelSelector is a selector over labels, as
+                            for kubectl -l.
+                          type: string
+                        name:
+                          description: Name is a regular expression for the name.
+                          type: string
+                        namespace:
+                          description: Namespace is a regular expression for the namespace
+                            that the chart wrote into the object.
+                          type: string
+                        version:
+                          description: Version is a regular expression for the API
+                            version.
+                          type: string
+                      type: object
+                  required:
+                  - patch
+                  type: object
+                maxItems: 256
+                type: array
+              releaseName:
+                description: ReleaseName is the Helm release's name. It defaults to
+                  the request's name and is immutable.
+                maxLength: 53
+                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                type: string
+              source:
+                description: Source is the address of a chart that is in no ChartRepo.
+                nullable: true
+                properties:
+                  http:
+                    description: HTTP is a chart archive on a web server.
+                    nullable: true
+                    properties:
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret in the request's namespace with username and password, or of type
+                          kubernetes.io/dockerconfigjson. Its optional key ca.crt holds the server's CA.
+                        type: string
+                      url:
+                        description: URL is the archive's http:// or https:// address.
+                        maxLength: 4096
+                        pattern: ^https?://.+
+                        type: string
+                    required:
+                    - url
+                    type: object
+                  oci:
+                    description: OCI is a chart in a registry.
+                    nullable: true
+                    properties:
+                      plainHTTP:
+                        description: PlainHTTP talks to the registry without TLS.
+                        type: boolean
+                      repo:
+                        description: Repo is host/path of the chart, with or without
+                          oci://. The tag is spec.version.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret in the request's namespace with username and password, or of type
+                          kubernetes.io/dockerconfigjson. Its optional key ca.crt holds the registry's CA.
+                        type: string
+                    required:
+                    - repo
+                    type: object
+                type: object
+              timeout:
+                description: Timeout bounds each wait of an action, such as for one
+                  hook. The default is 5m.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a positive duration, such as 90s or 10m
+                  rule: duration(self) > duration('0s')
+              values:
+                description: Values has the format and effect of a Helm values file.
+                  It wins over valuesFrom.
+                nullable: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              valuesFrom:
+                description: ValuesFrom lists ConfigMaps and Secrets in this namespace
+                  that hold values. Later ones win.
+                items:
+                  description: ValuesFromSource is one key of a ConfigMap or Secret.
+                  properties:
+                    configMapKeyRef:
+                      description: ConfigMapKeyRef takes the values from a ConfigMap.
+                      properties:
+                        key:
+                          description: Key defaults to values.yaml.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        optional:
+                          description: Optional excuses a missing object or key, and
+                            nothing else.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                    secretKeyRef:
+                      description: SecretKeyRef takes the values from a Secret. They
+                        are masked in notes and errors.
+                      properties:
+                        key:
+                          description: Key defaults to values.yaml.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        optional:
+                          description: Optional excuses a missing object or key, and
+                            nothing else.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                    targetPath:
+                      description: TargetPath puts the key's content, as one string,
+                        at this path, written as for helm --set.
+                      maxLength: 1024
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of configMapKeyRef and secretKeyRef
+                    rule: has(self.configMapKeyRef) != has(self.secretKeyRef)
+                maxItems: 256
+                type: array
+              version:
+                description: |-
+                  Version is an exact version or a range. A range follows its repository. Empty means the newest
+                  stable version when first resolved. For an OCI source it may also be a tag or a digest.
+                maxLength: 256
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: set chart to <repository>/<chart>, or set source.http or source.oci
+              rule: 'has(self.source) && (has(self.source.http) || has(self.source.oci))
+                || (has(self.chart) ? self.chart : "").matches(''^[^/]+/.+$'')'
+            - message: 'namespace is immutable: create a new HelmRequest for the new
+                namespace'
+              rule: '(has(self.__namespace__) ? self.__namespace__ : "") == (has(oldSelf.__namespace__)
+                ? oldSelf.__namespace__ : "")'
+            - message: 'this edit would move the release to the hub''s own cluster:
+                name its targets, or set clusterName to global if that is what you
+                mean'
+              rule: '(has(self.installToAllClusters) && self.installToAllClusters)
+                || (has(self.clusterName) ? self.clusterName : "") != "" || !(has(oldSelf.installToAllClusters)
+                && oldSelf.installToAllClusters) && (has(oldSelf.clusterName) ? oldSelf.clusterName
+                : "") in ["", ''global'']'
+          status:
+            description: Status says how far each cluster has come.
+            properties:
+              chart:
+                description: Chart is the archive that the request resolved to. Clusters
+                  that join later get the same bytes.
+                properties:
+                  digest:
+                    description: Digest is the archive's SHA-256, in hex.
+                    pattern: ^[0-9a-f]{64}$
+                    type: string
+                  key:
+                    description: Key is a hash of what was asked for. The chart is
+                      resolved again when that changes.
+                    type: string
+                  name:
+                    description: Name is the chart's name.
+                    type: string
+                  version:
+                    description: Version is the chart's version.
+                    type: string
+                required:
+                - digest
+                - key
+                - name
+                - version
+                type: object
+              clusters:
+                description: Clusters groups the clusters by state and cause. Long
+                  lists are cut short.
+                items:
+                  description: ClusterGroup is a set of clusters that stand at the
+                    same point for the same cause.
+                  properties:
+                    count:
+                      description: Count is the number of clusters in the group.
+                      format: int32
+                      type: integer
+                    message:
+                      description: Message is the cause, or a warning for synced clusters.
+                      type: string
+                    names:
+                      description: Names lists the first of them.
+                      items:
+                        type: string
+                      maxItems: 50
+                      type: array
+                    state:
+                      description: State is Synced, Pending, Waiting, Failed, Offline,
+                        Uninstalling or LeftBehind.
+                      type: string
+                    version:
+                      description: Version is the chart version that these clusters
+                        were given.
+                      type: string
+                  required:
+                  - count
+                  - state
+                  type: object
+                maxItems: 20
+                type: array
+              conditions:
+                description: Conditions are Ready, Reconciling, Stalled and Initialized.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              counts:
+                description: Counts sums up the clusters.
+                properties:
+                  failed:
+                    description: Failed is how many could not apply them.
+                    format: int32
+                    type: integer
+                  offline:
+                    description: Offline is how many the hub does not hear from.
+                    format: int32
+                    type: integer
+                  synced:
+                    description: Synced is how many run the current chart and values.
+                    format: int32
+                    type: integer
+                  targeted:
+                    description: Targeted is how many clusters should run the release.
+                    format: int32
+                    type: integer
+                required:
+                - failed
+                - offline
+                - synced
+                - targeted
+                type: object
+              lastSpecHash:
+                description: LastSpecHash is an opaque hash of the spec that was last
+                  synced everywhere.
+                type: string
+              notes:
+                description: Notes is the chart's rendered NOTES.txt from one synced
+                  cluster.
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation that the rest of
+                  the status is about.
+                format: int64
+                type: integer
+              phase:
+                description: Phase is Synced when every cluster is, PartialSynced
+                  when some are, and otherwise Failed or Pending.
+                type: string
+              progress:
+                description: Progress is synced/targeted, for display.
+                type: string
+              reason:
+                description: Reason says what keeps the request from being Synced.
+                type: string
+              revisionHash:
+                description: RevisionHash identifies the current chart, values and
+                  options. It is empty while they cannot be worked out.
+                type: string
+              syncedClusters:
+                description: SyncedClusters names the clusters that run the current
+                  chart and values.
+                items:
+                  type: string
+                type: array
+              version:
+                description: Version is the chart version in use.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: 'spec.releaseName is immutable: create a new HelmRequest for the
+            new name'
+          rule: '((has(self.spec.releaseName) ? self.spec.releaseName : "") == ""
+            ? self.metadata.name : self.spec.releaseName) == ((has(oldSelf.spec.releaseName)
+            ? oldSelf.spec.releaseName : "") == "" ? oldSelf.metadata.name : oldSelf.spec.releaseName)'
+        - message: 'Helm limits release names to 53 characters: shorten metadata.name
+            or set spec.releaseName'
+          rule: '(has(self.spec.releaseName) ? self.spec.releaseName : "") != "" ||
+            size(self.metadata.name) <= 53'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+  - additionalPrinterColumns:
+    - jsonPath: .spec.chart
+      name: Chart
+      type: string
+    - jsonPath: .spec.version
+      name: Version
+      type: string
+    - jsonPath: .spec.namespace
+      name: Namespace
+      type: string
+    - jsonPath: .spec.installToAllClusters
+      name: AllCluster
+      type: boolean
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.progress
+      name: Clusters
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: HelmRequest asks for one Helm release on one or many clusters.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says which chart to run, with which values, and where.
+            properties:
+              chart:
+                description: Chart is <repository>/<chart>, where the repository is
+                  a ChartRepo. It is ignored when source is set.
+                maxLength: 512
+                type: string
+              clusterName:
+                description: ClusterName is the FleetCluster to install on. Empty
+                  means the hub's own cluster, "global".
+                maxLength: 253
+                pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                type: string
+              crds:
+                description: 'CRDs says what happens to the chart''s crds/ folder:
+                  Create (the default), Upgrade or Skip.'
+                enum:
+                - Create
+                - Upgrade
+                - Skip
+                type: string
+              createNamespace:
+                description: CreateNamespace creates the namespace where it is missing.
+                  The default is true.
+                type: boolean
+              dependencies:
+                description: Dependencies names HelmRequests in this namespace that
+                  must be synced before this one changes.
+                items:
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  type: string
+                maxItems: 256
+                type: array
+              installToAllClusters:
+                description: |-
+                  InstallToAllClusters installs on every FleetCluster that is not namedOnly, those that join later
+                  included. It overrides clusterName.
+                type: boolean
+              namespace:
+                description: Namespace is where the release lives on each cluster.
+                  It defaults to the request's namespace and is immutable.
+                maxLength: 63
+                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                type: string
+              patches:
+                description: Patches change the rendered objects, as Kustomize's patches
+                  do. Hooks are not patched.
+                items:
+                  description: Patch changes rendered objects before they are applied.
+                  properties:
+                    patch:
+                      description: Patch is a strategic merge patch or a JSON patch,
+                        in YAML or JSON.
+                      minLength: 1
+                      type: string
+                    target:
+                      description: Target selects the objects. A strategic merge patch
+                        that names its object needs none.
+                      properties:
+                        annotationSelector:
+                          description: AnnotationSelector is a selector of the same
+                            form over annotations.
+                          type: string
+                        group:
+                          description: Group is a regular expression for the API group.
+                          type: string
+                        kind:
+                          description: Kind is a regular expression for the kind.
+                          type: string
+                        labelSelector:
+                          description: LabelSelector is a selector over labels, as
+                            for kubectl -l.
+                          type: string
+                        name:
+                          description: Name is a regular expression for the name.
+                          type: string
+                        namespace:
+                          description: Namespace is a regular expression for the namespace
+                            that the chart wrote into the object.
+                          type: string
+                        version:
+                          description: Version is a regular expression for the API
+                            version.
+                          type: string
+                      type: object
+                  required:
+                  - patch
+                  type: object
+                maxItems: 256
+                type: array
+              releaseName:
+                description: ReleaseName is the Helm release's name. It defaults to
+                  the request's name and is immutable.
+                maxLength: 53
+                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                type: string
+              source:
+                description: Source is the address of a chart that is in no ChartRepo.
+                nullable: true
+                properties:
+                  http:
+                    description: HTTP is a chart archive on a web server.
+                    nullable: true
+                    properties:
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret in the request's namespace with username and password, or of type
+                          kubernetes.io/dockerconfigjson. Its optional key ca.crt holds the server's CA.
+                        type: string
+                      url:
+                        description: URL is the archive's http:// or https:// address.
+                        maxLength: 4096
+                        pattern: ^https?://.+
+                        type: string
+                    required:
+                    - url
+                    type: object
+                  oci:
+                    description: OCI is a chart in a registry.
+                    nullable: true
+                    properties:
+                      plainHTTP:
+                        description: PlainHTTP talks to the registry without TLS.
+                        type: boolean
+                      repo:
+                        description: Repo is host/path of the chart, with or without
+                          oci://. The tag is spec.version.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret in the request's namespace with username and password, or of type
+                          kubernetes.io/dockerconfigjson. Its optional key ca.crt holds the registry's CA.
+                        type: string
+                    required:
+                    - repo
+                    type: object
+                type: object
+              timeout:
+                description: Timeout bounds each wait of an action, such as for one
+                  hook. The default is 5m.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a positive duration, such as 90s or 10m
+                  rule: duration(self) > duration('0s')
+              values:
+                description: Values has the format and effect of a Helm values file.
+                  It wins over valuesFrom.
+                nullable: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              valuesFrom:
+                description: ValuesFrom lists ConfigMaps and Secrets in this namespace
+                  that hold values. Later ones win.
+                items:
+                  description: ValuesFromSource is one key of a ConfigMap or Secret.
+                  properties:
+                    configMapKeyRef:
+                      description: ConfigMapKeyRef takes the values from a ConfigMap.
+                      properties:
+                        key:
+                          description: Key defaults to values.yaml.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        optional:
+                          description: Optional excuses a missing object or key, and
+                            nothing else.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                    secretKeyRef:
+                      description: SecretKeyRef takes the values from a Secret. They
+                        are masked in notes and errors.
+                      properties:
+                        key:
+                          description: Key defaults to values.yaml.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        optional:
+                          description: Optional excuses a missing object or key, and
+                            nothing else.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                    targetPath:
+                      description: TargetPath puts the key's content, as one string,
+                        at this path, written as for helm --set.
+                      maxLength: 1024
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of configMapKeyRef and secretKeyRef
+                    rule: has(self.configMapKeyRef) != has(self.secretKeyRef)
+                maxItems: 256
+                type: array
+              version:
+                description: |-
+                  Version is an exact version or a range. A range follows its repository. Empty means the newest
+                  stable version when first resolved. For an OCI source it may also be a tag or a digest.
+                maxLength: 256
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: set chart to <repository>/<chart>, or set source.http or source.oci
+              rule: 'has(self.source) && (has(self.source.http) || has(self.source.oci))
+                || (has(self.chart) ? self.chart : "").matches(''^[^/]+/.+$'')'
+            - message: 'namespace is immutable: create a new HelmRequest for the new
+                namespace'
+              rule: '(has(self.__namespace__) ? self.__namespace__ : "") == (has(oldSelf.__namespace__)
+                ? oldSelf.__namespace__ : "")'
+            - message: 'this edit would move the release to the hub''s own cluster:
+                name its targets, or set clusterName to global if that is what you
+                mean'
+              rule: '(has(self.installToAllClusters) && self.installToAllClusters)
+                || (has(self.clusterName) ? self.clusterName : "") != "" || !(has(oldSelf.installToAllClusters)
+                && oldSelf.installToAllClusters) && (has(oldSelf.clusterName) ? oldSelf.clusterName
+                : "") in ["", ''global'']'
+          status:
+            description: Status says how far each cluster has come.
+            properties:
+              chart:
+                description: Chart is the archive that the request resolved to. Clusters
+                  that join later get the same bytes.
+                properties:
+                  digest:
+                    description: Digest is the archive's SHA-256, in hex.
+                    pattern: ^[0-9a-f]{64}$
+                    type: string
+                  key:
+                    description: Key is a hash of what was asked for. The chart is
+                      resolved again when that changes.
+                    type: string
+                  name:
+                    description: Name is the chart's name.
+                    type: string
+                  version:
+                    description: Version is the chart's version.
+                    type: string
+                required:
+                - digest
+                - key
+                - name
+                - version
+                type: object
+              clusters:
+                description: Clusters groups the clusters by state and cause. Long
+                  lists are cut short.
+                items:
+                  description: ClusterGroup is a set of clusters that stand at the
+                    same point for the same cause.
+                  properties:
+                    count:
+                      description: Count is the number of clusters in the group.
+                      format: int32
+                      type: integer
+                    message:
+                      description: Message is the cause, or a warning for synced clusters.
+                      type: string
+                    names:
+                      description: Names lists the first of them.
+                      items:
+                        type: string
+                      maxItems: 50
+                      type: array
+                    state:
+                      description: State is Synced, Pending, Waiting, Failed, Offline,
+                        Uninstalling or LeftBehind.
+                      type: string
+                    version:
+                      description: Version is the chart version that these clusters
+                        were given.
+                      type: string
+                  required:
+                  - count
+                  - state
+                  type: object
+                maxItems: 20
+                type: array
+              conditions:
+                description: Conditions are Ready, Reconciling, Stalled and Initialized.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              counts:
+                description: Counts sums up the clusters.
+                properties:
+                  failed:
+                    description: Failed is how many could not apply them.
+                    format: int32
+                    type: integer
+                  offline:
+                    description: Offline is how many the hub does not hear from.
+                    format: int32
+                    type: integer
+                  synced:
+                    description: Synced is how many run the current chart and values.
+                    format: int32
+                    type: integer
+                  targeted:
+                    description: Targeted is how many clusters should run the release.
+                    format: int32
+                    type: integer
+                required:
+                - failed
+                - offline
+                - synced
+                - targeted
+                type: object
+              lastSpecHash:
+                description: LastSpecHash is an opaque hash of the spec that was last
+                  synced everywhere.
+                type: string
+              notes:
+                description: Notes is the chart's rendered NOTES.txt from one synced
+                  cluster.
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation that the rest of
+                  the status is about.
+                format: int64
+                type: integer
+              phase:
+                description: Phase is Synced when every cluster is, PartialSynced
+                  when some are, and otherwise Failed or Pending.
+                type: string
+              progress:
+                description: Progress is synced/targeted, for display.
+                type: string
+              reason:
+                description: Reason says what keeps the request from being Synced.
+                type: string
+              revisionHash:
+                description: RevisionHash identifies the current chart, values and
+                  options. It is empty while they cannot be worked out.
+                type: string
+              syncedClusters:
+                description: SyncedClusters names the clusters that run the current
+                  chart and values.
+                items:
+                  type: string
+                type: array
+              version:
+                description: Version is the chart version in use.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: 'spec.releaseName is immutable: create a new HelmRequest for the
+            new name'
+          rule: '((has(self.spec.releaseName) ? self.spec.releaseName : "") == ""
+            ? self.metadata.name : self.spec.releaseName) == ((has(oldSelf.spec.releaseName)
+            ? oldSelf.spec.releaseName : "") == "" ? oldSelf.metadata.name : oldSelf.spec.releaseName)'
+        - message: 'Helm limits release names to 53 characters: shorten metadata.name
+            or set spec.releaseName'
+          rule: '(has(self.spec.releaseName) ? self.spec.releaseName : "") != "" ||
+            size(self.metadata.name) <= 53'
+    served: true
+    storage: false
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: assignments.flotilla.dev
+spec:
+  group: flotilla.dev
+  names:
+    kind: Assignment
+    listKind: AssignmentList
+    plural: assignments
+    shortNames:
+    - asg
+    singular: assignment
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.cluster
+      name: Cluster
+      type: string
+    - jsonPath: .spec.owner.name
+      name: Owner
+      type: string
+    - jsonPath: .spec.intent
+      name: Intent
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Assignment is one release or set of manifests on one cluster. The hub writes its spec and the cluster's agent its status.
+          An Assignment that merely vanishes uninstalls nothing.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is what the hub wants.
+            properties:
+              cluster:
+                description: Cluster is the FleetCluster's name.
+                type: string
+              helm:
+                description: Helm is the release. A DeployItem of plain manifests
+                  has none.
+                properties:
+                  chart:
+                    description: Chart is the archive to install.
+                    properties:
+                      digest:
+                        description: Digest is the archive's SHA-256, in hex.
+                        pattern: ^[0-9a-f]{64}$
+                        type: string
+                      name:
+                        description: Name is the chart's name.
+                        type: string
+                      version:
+                        description: Version is the chart's version.
+                        type: string
+                    required:
+                    - digest
+                    - name
+                    - version
+                    type: object
+                  crds:
+                    description: CRDs says what happens to the chart's crds/ folder.
+                    enum:
+                    - Create
+                    - Upgrade
+                    - Skip
+                    type: string
+                  createNamespace:
+                    description: CreateNamespace creates the namespace if it is missing.
+                    type: boolean
+                  forceAdopt:
+                    description: ForceAdopt takes over objects that are not the release's.
+                    type: boolean
+                  inherited:
+                    description: Inherited says that captain installed the release
+                      for this owner, which may therefore uninstall it.
+                    type: boolean
+                  keepResources:
+                    description: KeepResources makes an uninstall leave the objects
+                      and Helm's own records.
+                    type: boolean
+                  keepVersion:
+                    description: |-
+                      KeepVersion is set when the owner named no version. An agent that finds the release at another
+                      version then reports that version and changes nothing. The value identifies the owner's choice of chart.
+                    type: string
+                  namespace:
+                    description: Namespace is the release's namespace.
+                    type: string
+                  releaseName:
+                    description: ReleaseName is the release's name.
+                    type: string
+                  resync:
+                    description: Resync forces a new revision when it gets a new value.
+                    type: string
+                  rivals:
+                    description: Rivals are the other owners that want this release.
+                      The agent does not take it from one of them.
+                    items:
+                      description: Owner names a hub object. It has no UID, so that
+                        it survives a restore of the hub.
+                      properties:
+                        kind:
+                          description: Kind is the object's kind.
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          type: string
+                        namespace:
+                          description: Namespace is the object's namespace.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      - namespace
+                      type: object
+                    type: array
+                  skipDeleteHooks:
+                    description: SkipDeleteHooks makes an uninstall skip the chart's
+                      delete hooks.
+                    type: boolean
+                  timeout:
+                    description: Timeout bounds each wait.
+                    type: string
+                required:
+                - namespace
+                - releaseName
+                - timeout
+                type: object
+              intent:
+                description: Intent is Present, Absent (uninstall), Stopped (do no
+                  more) or Orphaned (the same, and another owner may take it).
+                enum:
+                - Present
+                - Absent
+                - Orphaned
+                - Stopped
+                type: string
+              owner:
+                description: Owner is the hub object that asked for the release.
+                properties:
+                  kind:
+                    description: Kind is the object's kind.
+                    type: string
+                  name:
+                    description: Name is the object's name.
+                    type: string
+                  namespace:
+                    description: Namespace is the object's namespace.
+                    type: string
+                required:
+                - kind
+                - name
+                - namespace
+                type: object
+              payload:
+                description: Payload names the immutable Secrets in this namespace
+                  that together hold the values.
+                items:
+                  type: string
+                type: array
+              resultSecret:
+                description: ResultSecret names the Secret in this namespace through
+                  which the agent returns a DeployItem's exports.
+                type: string
+              revisionHash:
+                description: RevisionHash identifies the owner's chart, values and
+                  options.
+                type: string
+            required:
+            - cluster
+            - intent
+            - owner
+            type: object
+          status:
+            description: Status is what the agent did about it.
+            properties:
+              appliedRevisionHash:
+                description: AppliedRevisionHash echoes spec.revisionHash of the last
+                  success.
+                maxLength: 64
+                type: string
+              foundVersion:
+                description: FoundVersion is the chart version of a release that was
+                  there first. See spec.helm.keepVersion.
+                maxLength: 256
+                type: string
+              message:
+                description: Message is the error, what is being waited for, or a
+                  warning about an applied release.
+                maxLength: 2048
+                type: string
+              notes:
+                description: Notes is the rendered NOTES.txt of the last success.
+                maxLength: 16384
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation that the phase is
+                  about.
+                format: int64
+                type: integer
+              phase:
+                description: Phase is Working, Applied, Failed or Removed. An agent
+                  retries what failed.
+                enum:
+                - Working
+                - Applied
+                - Failed
+                - Removed
+                type: string
+              releaseRevision:
+                description: ReleaseRevision is Helm's revision number of the last
+                  success.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: blobs.flotilla.dev
+spec:
+  group: flotilla.dev
+  names:
+    kind: Blob
+    listKind: BlobList
+    plural: blobs
+    singular: blob
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.chunks
+      name: Chunks
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Blob is an immutable chunk of a chart archive, named sha256-<digest of the archive>-<index>.
+          The hub deletes an archive that nothing has referred to for an hour.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec holds the bytes.
+            properties:
+              chunks:
+                description: Chunks is how many Blobs make up the archive.
+                format: int32
+                maximum: 1024
+                minimum: 1
+                type: integer
+              data:
+                description: Data is this chunk's bytes, in base64.
+                maxLength: 1400000
+                type: string
+            required:
+            - chunks
+            - data
+            type: object
+            x-kubernetes-validations:
+            - message: a Blob is immutable
+              rule: self == oldSelf
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: fleetclusters.flotilla.dev
+spec:
+  group: flotilla.dev
+  names:
+    kind: FleetCluster
+    listKind: FleetClusterList
+    plural: fleetclusters
+    shortNames:
+    - fc
+    singular: fleetcluster
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Status
+      type: string
+    - jsonPath: .status.kubernetesVersion
+      name: Kubernetes
+      type: string
+    - jsonPath: .status.agentVersion
+      name: Agent
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: FleetCluster is one registered cluster. Deleting it revokes the
+          cluster's agent and leaves its workloads.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says how the hub may use the cluster.
+            properties:
+              namedOnly:
+                description: NamedOnly keeps the cluster out of installToAllClusters.
+                type: boolean
+            type: object
+          status:
+            description: Status is what the hub knows of the cluster.
+            properties:
+              agentVersion:
+                description: AgentVersion is the agent's version.
+                type: string
+              clusterUID:
+                description: ClusterUID is the UID of the cluster's kube-system namespace,
+                  bound by the first heartbeat.
+                type: string
+              conditions:
+                description: Conditions holds Ready.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              credentialID:
+                description: CredentialID identifies the token that the agent last
+                  used.
+                type: string
+              installImage:
+                description: InstallImage is the agent's image that the hub was installed
+                  with, which register uses by default.
+                type: string
+              kubernetesVersion:
+                description: KubernetesVersion is the cluster's version, as its agent
+                  reports it.
+                type: string
+              namespace:
+                description: Namespace is the hub namespace that holds the cluster's
+                  Assignments. Each registration gets a new one.
+                type: string
+              registration:
+                description: Registration is the value of the flotilla.dev/registration
+                  annotation that this status is about.
+                type: string
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: a cluster's name is also a label value, so it has at most 63 characters
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: contexts.landscaper.gardener.cloud
+spec:
+  group: landscaper.gardener.cloud
+  names:
+    kind: Context
+    listKind: ContextList
+    plural: contexts
+    shortNames:
+    - ctx
+    singular: context
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Context holds the credentials for the charts of a namespace's
+          installations.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          componentVersionOverwrites:
+            description: ComponentVersionOverwrites is for component descriptors,
+              and has no effect.
+            type: string
+          configurations:
+            additionalProperties:
+              x-kubernetes-preserve-unknown-fields: true
+            description: Configurations may hold helmChartRepoCredentials and plainHTTPRegistries.
+            type: object
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          ocmConfig:
+            description: OCMConfig is for component descriptors, and has no effect.
+            properties:
+              name:
+                description: Name is the object's name.
+                type: string
+              namespace:
+                description: Namespace is for information.
+                type: string
+            required:
+            - name
+            type: object
+          registryPullSecrets:
+            description: RegistryPullSecrets names Secrets of type kubernetes.io/dockerconfigjson.
+            items:
+              description: Ref names an object, which is always sought in the namespace
+                of the one that refers to it.
+              properties:
+                name:
+                  description: Name is the object's name.
+                  type: string
+                namespace:
+                  description: Namespace is for information.
+                  type: string
+              required:
+              - name
+              type: object
+            type: array
+          repositoryContext:
+            description: RepositoryContext is for component descriptors, and has no
+              effect.
+            x-kubernetes-preserve-unknown-fields: true
+          verificationSignatures:
+            description: VerificationSignatures is for component descriptors, and
+              has no effect.
+            x-kubernetes-preserve-unknown-fields: true
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: dataobjects.landscaper.gardener.cloud
+spec:
+  group: landscaper.gardener.cloud
+  names:
+    kind: DataObject
+    listKind: DataObjectList
+    plural: dataobjects
+    shortNames:
+    - dobj
+    - do
+    singular: dataobject
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.labels.data\.landscaper\.gardener\.cloud/context
+      name: Context
+      type: string
+    - jsonPath: .metadata.labels.data\.landscaper\.gardener\.cloud/key
+      name: Key
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: DataObject is a value that installations import and export.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          data:
+            description: Data is any JSON value.
+            nullable: true
+            x-kubernetes-preserve-unknown-fields: true
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          secretRef:
+            description: SecretRef holds the value if it comes from a guarded installation.
+            properties:
+              name:
+                description: Name is the Secret's name. The content is under its key
+                  config.
+                type: string
+              revision:
+                description: Revision is a keyed hash of the content, so that a change
+                  to that is a change to this object.
+                type: string
+            required:
+            - name
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: deployitems.landscaper.gardener.cloud
+spec:
+  group: landscaper.gardener.cloud
+  names:
+    kind: DeployItem
+    listKind: DeployItemList
+    plural: deployitems
+    shortNames:
+    - di
+    singular: deployitem
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.type
+      name: Type
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.exportRef.name
+      name: ExportRef
+      type: string
+    - jsonPath: .status.lastError.message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: DeployItem is one Helm release or set of manifests on one cluster.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says what to deploy, and where.
+            properties:
+              config:
+                description: Config is the deployer's ProviderConfiguration.
+                x-kubernetes-preserve-unknown-fields: true
+              context:
+                description: Context names the Context with the credentials for charts.
+                type: string
+              onDelete:
+                description: OnDelete changes how the item is deleted.
+                properties:
+                  skipUninstallIfClusterRemoved:
+                    description: SkipUninstallIfClusterRemoved lets the item go if
+                      its FleetCluster is gone.
+                    type: boolean
+                type: object
+              secretRef:
+                description: SecretRef holds the config of a guarded installation's
+                  item.
+                properties:
+                  name:
+                    description: Name is the Secret's name. The content is under its
+                      key config.
+                    type: string
+                  revision:
+                    description: Revision is a keyed hash of the content, so that
+                      a change to that is a change to this object.
+                    type: string
+                required:
+                - name
+                type: object
+              target:
+                description: Target names the Target that stands for the cluster.
+                properties:
+                  name:
+                    description: Name is the object's name.
+                    type: string
+                  namespace:
+                    description: Namespace is for information.
+                    type: string
+                required:
+                - name
+                type: object
+              timeout:
+                description: Timeout bounds a whole job. The default is 10m, and "none"
+                  sets no bound.
+                pattern: ^(none|0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$
+                type: string
+              type:
+                description: Type is landscaper.gardener.cloud/helm, /kubernetes-manifest
+                  or /mock.
+                type: string
+              updateOnChangeOnly:
+                description: UpdateOnChangeOnly skips a job if the last succeeded
+                  with the same spec.
+                type: boolean
+            required:
+            - type
+            type: object
+          status:
+            description: Status says how the last job went.
+            properties:
+              deployItemPhase:
+                description: DeployItemPhase repeats the phase.
+                type: string
+              deployer:
+                description: Deployer says who picked up the job.
+                properties:
+                  identity:
+                    description: Identity tells deployers of one name apart.
+                    type: string
+                  name:
+                    description: Name is the deployer's name.
+                    type: string
+                  version:
+                    description: Version is its version.
+                    type: string
+                type: object
+              exportRef:
+                description: ExportRef names the Secret with the item's exports, under
+                  the key config.
+                properties:
+                  name:
+                    description: Name is the object's name.
+                    type: string
+                  namespace:
+                    description: Namespace is for information.
+                    type: string
+                required:
+                - name
+                type: object
+              firstError:
+                description: FirstError is the first error of the job.
+                properties:
+                  codes:
+                    description: Codes sort the error. ERR_UNFINISHED marks a wait.
+                    items:
+                      description: ErrorCode sorts errors for scripts.
+                      type: string
+                    type: array
+                  lastTransitionTime:
+                    description: LastTransitionTime is when the reason last changed.
+                    format: date-time
+                    type: string
+                  lastUpdateTime:
+                    description: LastUpdateTime is when the message last changed.
+                    format: date-time
+                    type: string
+                  message:
+                    description: Message says what is wrong.
+                    type: string
+                  operation:
+                    description: Operation is what was being done.
+                    type: string
+                  reason:
+                    description: Reason is one word for the cause.
+                    type: string
+                type: object
+              jobID:
+                description: JobID is the job that the object was last given. One
+                  ID spans a whole tree.
+                type: string
+              jobIDFinished:
+                description: JobIDFinished is the job that it last finished.
+                type: string
+              jobIDGenerationTime:
+                description: JobIDGenerationTime is when the job was given. The pickup
+                  timeout counts from it.
+                format: date-time
+                type: string
+              lastError:
+                description: LastError says why the job failed, or what it waits for.
+                properties:
+                  codes:
+                    description: Codes sort the error. ERR_UNFINISHED marks a wait.
+                    items:
+                      description: ErrorCode sorts errors for scripts.
+                      type: string
+                    type: array
+                  lastTransitionTime:
+                    description: LastTransitionTime is when the reason last changed.
+                    format: date-time
+                    type: string
+                  lastUpdateTime:
+                    description: LastUpdateTime is when the message last changed.
+                    format: date-time
+                    type: string
+                  message:
+                    description: Message says what is wrong.
+                    type: string
+                  operation:
+                    description: Operation is what was being done.
+                    type: string
+                  reason:
+                    description: Reason is one word for the cause.
+                    type: string
+                type: object
+              lastErrors:
+                description: LastErrors holds the five newest.
+                items:
+                  description: Error is a failure, or a wait.
+                  properties:
+                    codes:
+                      description: Codes sort the error. ERR_UNFINISHED marks a wait.
+                      items:
+                        description: ErrorCode sorts errors for scripts.
+                        type: string
+                      type: array
+                    lastTransitionTime:
+                      description: LastTransitionTime is when the reason last changed.
+                      format: date-time
+                      type: string
+                    lastUpdateTime:
+                      description: LastUpdateTime is when the message last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Message says what is wrong.
+                      type: string
+                    operation:
+                      description: Operation is what was being done.
+                      type: string
+                    reason:
+                      description: Reason is one word for the cause.
+                      type: string
+                  type: object
+                type: array
+              lastReconcileTime:
+                description: LastReconcileTime is when a deployer last picked up a
+                  job.
+                format: date-time
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation that the job works
+                  on.
+                format: int64
+                type: integer
+              phase:
+                description: Phase is where the object stands. A final phase is about
+                  the current job only if the two job IDs are equal.
+                type: string
+              phaseTransitionTime:
+                description: PhaseTransitionTime is when the phase last changed.
+                format: date-time
+                type: string
+              placement:
+                description: Placement says where the item was deployed, which is
+                  what a deletion uninstalls.
+                properties:
+                  cluster:
+                    description: Cluster is the FleetCluster's name.
+                    type: string
+                  clusterUID:
+                    description: ClusterUID is the cluster that bore the name when
+                      the item last succeeded.
+                    type: string
+                  namespace:
+                    description: Namespace is that release's namespace.
+                    type: string
+                  releaseName:
+                    description: ReleaseName is the Helm release's name, if there
+                      is one.
+                    type: string
+                required:
+                - cluster
+                type: object
+              providerStatus:
+                description: ProviderStatus lists the managed resources.
+                x-kubernetes-preserve-unknown-fields: true
+              transitionTimes:
+                description: TransitionTimes says when the job reached each stage.
+                properties:
+                  finishedTime:
+                    description: FinishedTime is when the job ended.
+                    format: date-time
+                    type: string
+                  initTime:
+                    description: InitTime is when work began.
+                    format: date-time
+                    type: string
+                  triggerTime:
+                    description: TriggerTime is when the job was given.
+                    format: date-time
+                    type: string
+                  waitTime:
+                    description: WaitTime is when the children were started.
+                    format: date-time
+                    type: string
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: executions.landscaper.gardener.cloud
+spec:
+  group: landscaper.gardener.cloud
+  names:
+    kind: Execution
+    listKind: ExecutionList
+    plural: executions
+    shortNames:
+    - exec
+    singular: execution
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.exportRef.name
+      name: ExportRef
+      type: string
+    - jsonPath: .status.lastError.message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Execution runs the deploy items of one Installation, in the order
+          of their dependencies.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec lists the items.
+            properties:
+              context:
+                description: Context names a Context in this namespace.
+                type: string
+              deployItems:
+                description: DeployItems is the list.
+                items:
+                  description: DeployItemTemplate describes one DeployItem.
+                  properties:
+                    config:
+                      description: Config is the deployer's ProviderConfiguration.
+                      x-kubernetes-preserve-unknown-fields: true
+                    dependsOn:
+                      description: DependsOn names the items that must succeed first,
+                        and are uninstalled later.
+                      items:
+                        type: string
+                      type: array
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: Labels go onto the DeployItem.
+                      type: object
+                    name:
+                      description: Name is unique within the Execution.
+                      type: string
+                    onDelete:
+                      description: OnDelete changes how the item is deleted.
+                      properties:
+                        skipUninstallIfClusterRemoved:
+                          description: SkipUninstallIfClusterRemoved lets the item
+                            go if its FleetCluster is gone.
+                          type: boolean
+                      type: object
+                    target:
+                      description: Target names the Target that stands for the cluster.
+                      properties:
+                        name:
+                          description: Name is the object's name.
+                          type: string
+                        namespace:
+                          description: Namespace is for information.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    timeout:
+                      description: Timeout bounds a whole job. The default is 10m,
+                        and "none" sets no bound.
+                      pattern: ^(none|0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$
+                      type: string
+                    type:
+                      description: Type is landscaper.gardener.cloud/helm, /kubernetes-manifest
+                        or /mock.
+                      type: string
+                    updateOnChangeOnly:
+                      description: UpdateOnChangeOnly skips a job if the last succeeded
+                        with the same spec.
+                      type: boolean
+                  required:
+                  - name
+                  - type
+                  type: object
+                type: array
+              deployItemsCompressed:
+                description: DeployItemsCompressed is the list as gzipped JSON, which
+                  is used when it is large.
+                format: byte
+                type: string
+              secretRef:
+                description: SecretRef holds the list of a guarded installation.
+                properties:
+                  name:
+                    description: Name is the Secret's name. The content is under its
+                      key config.
+                    type: string
+                  revision:
+                    description: Revision is a keyed hash of the content, so that
+                      a change to that is a change to this object.
+                    type: string
+                required:
+                - name
+                type: object
+            type: object
+          status:
+            description: Status says how the last job went.
+            properties:
+              exportRef:
+                description: ExportRef names the DataObject with the exports of all
+                  items.
+                properties:
+                  name:
+                    description: Name is the object's name.
+                    type: string
+                  namespace:
+                    description: Namespace is for information.
+                    type: string
+                required:
+                - name
+                type: object
+              jobID:
+                description: JobID is the job that the object was last given. One
+                  ID spans a whole tree.
+                type: string
+              jobIDFinished:
+                description: JobIDFinished is the job that it last finished.
+                type: string
+              lastError:
+                description: LastError says why the job failed, or what it waits for.
+                properties:
+                  codes:
+                    description: Codes sort the error. ERR_UNFINISHED marks a wait.
+                    items:
+                      description: ErrorCode sorts errors for scripts.
+                      type: string
+                    type: array
+                  lastTransitionTime:
+                    description: LastTransitionTime is when the reason last changed.
+                    format: date-time
+                    type: string
+                  lastUpdateTime:
+                    description: LastUpdateTime is when the message last changed.
+                    format: date-time
+                    type: string
+                  message:
+                    description: Message says what is wrong.
+                    type: string
+                  operation:
+                    description: Operation is what was being done.
+                    type: string
+                  reason:
+                    description: Reason is one word for the cause.
+                    type: string
+                type: object
+              observedGeneration:
+                description: ObservedGeneration is the generation that the job works
+                  on.
+                format: int64
+                type: integer
+              phase:
+                description: Phase is where the object stands. A final phase is about
+                  the current job only if the two job IDs are equal.
+                type: string
+              phaseTransitionTime:
+                description: PhaseTransitionTime is when the phase last changed.
+                format: date-time
+                type: string
+              transitionTimes:
+                description: TransitionTimes says when the job reached each stage.
+                properties:
+                  finishedTime:
+                    description: FinishedTime is when the job ended.
+                    format: date-time
+                    type: string
+                  initTime:
+                    description: InitTime is when work began.
+                    format: date-time
+                    type: string
+                  triggerTime:
+                    description: TriggerTime is when the job was given.
+                    format: date-time
+                    type: string
+                  waitTime:
+                    description: WaitTime is when the children were started.
+                    format: date-time
+                    type: string
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: installations.landscaper.gardener.cloud
+spec:
+  group: landscaper.gardener.cloud
+  names:
+    kind: Installation
+    listKind: InstallationList
+    plural: installations
+    shortNames:
+    - inst
+    singular: installation
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.executionRef.name
+      name: Execution
+      type: string
+    - jsonPath: .status.lastError.message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Installation runs a blueprint with imports, and offers its exports
+          to its siblings.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is the blueprint, and how it is wired to its siblings.
+            properties:
+              automaticReconcile:
+                description: AutomaticReconcile starts a root installation again after
+                  a success or a failure.
+                properties:
+                  failedReconcile:
+                    description: FailedReconcile retries a failure at once, and then
+                      by default every 5 minutes.
+                    properties:
+                      cronSpec:
+                        description: CronSpec has five fields, and wins over the interval.
+                        type: string
+                      interval:
+                        description: Interval is the time between two starts.
+                        pattern: ^(none|0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$
+                        type: string
+                      numberOfReconciles:
+                        description: NumberOfReconciles limits the retries. Without
+                          it they never end.
+                        format: int32
+                        type: integer
+                    type: object
+                  succeededReconcile:
+                    description: SucceededReconcile repeats a success, by default
+                      every 24 hours.
+                    properties:
+                      cronSpec:
+                        description: CronSpec has five fields, and wins over the interval.
+                        type: string
+                      interval:
+                        description: Interval is the time between two starts.
+                        pattern: ^(none|0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$
+                        type: string
+                    type: object
+                type: object
+              blueprint:
+                description: Blueprint says what to install.
+                properties:
+                  inline:
+                    description: Inline holds the blueprint's files.
+                    properties:
+                      filesystem:
+                        description: Filesystem is a map in which a string is a file
+                          and a map is a folder. It needs blueprint.yaml.
+                        x-kubernetes-preserve-unknown-fields: true
+                    required:
+                    - filesystem
+                    type: object
+                  ref:
+                    description: Ref names a resource of a component, which is not
+                      supported.
+                    properties:
+                      resourceName:
+                        description: ResourceName is the resource's name.
+                        type: string
+                    required:
+                    - resourceName
+                    type: object
+                type: object
+              componentDescriptor:
+                description: 'ComponentDescriptor is not supported: an installation
+                  that sets it fails.'
+                x-kubernetes-preserve-unknown-fields: true
+              context:
+                description: Context names a Context in this namespace. The default
+                  is "default", which the hub creates.
+                type: string
+              exportDataMappings:
+                additionalProperties:
+                  x-kubernetes-preserve-unknown-fields: true
+                description: ExportDataMappings computes more exports, from literals
+                  and (( expressions )) over the blueprint's.
+                type: object
+              exports:
+                description: Exports says where its exports go.
+                properties:
+                  data:
+                    description: Data lists the exports to DataObjects.
+                    items:
+                      description: DataExport writes an export to a DataObject.
+                      properties:
+                        dataRef:
+                          description: DataRef is the key of the DataObject.
+                          type: string
+                        name:
+                          description: Name is the export's name.
+                          type: string
+                      required:
+                      - dataRef
+                      - name
+                      type: object
+                    type: array
+                  targets:
+                    description: Targets lists the exports to Targets.
+                    items:
+                      description: TargetExport writes an export to a Target.
+                      properties:
+                        name:
+                          description: Name is the export's name.
+                          type: string
+                        target:
+                          description: Target is the key of the Target.
+                          type: string
+                      required:
+                      - name
+                      - target
+                      type: object
+                    type: array
+                type: object
+              importDataMappings:
+                additionalProperties:
+                  x-kubernetes-preserve-unknown-fields: true
+                description: ImportDataMappings computes data imports, from literals
+                  and (( expressions )) over the imports.
+                type: object
+              imports:
+                description: Imports says where the blueprint's imports come from.
+                properties:
+                  data:
+                    description: Data lists the data imports.
+                    items:
+                      description: DataImport is one value.
+                      properties:
+                        configMapRef:
+                          description: ConfigMapRef is the same for a ConfigMap.
+                          properties:
+                            key:
+                              description: Key selects one entry.
+                              type: string
+                            name:
+                              description: Name is the object's name.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        dataRef:
+                          description: DataRef is the key of a DataObject.
+                          type: string
+                        name:
+                          description: Name is the import's name.
+                          type: string
+                        secretRef:
+                          description: SecretRef is one entry of a Secret, or without
+                            a key all of them, parsed as YAML.
+                          properties:
+                            key:
+                              description: Key selects one entry.
+                              type: string
+                            name:
+                              description: Name is the object's name.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        version:
+                          description: Version has no effect.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of dataRef, secretRef and configMapRef
+                        rule: '[has(self.dataRef), has(self.secretRef), has(self.configMapRef)].exists_one(set,
+                          set)'
+                    maxItems: 1024
+                    type: array
+                  targets:
+                    description: Targets lists the imports of Targets.
+                    items:
+                      description: TargetImport is one Target, or a list or map of
+                        them.
+                      properties:
+                        name:
+                          description: Name is the import's name.
+                          type: string
+                        target:
+                          description: Target is the key of a Target.
+                          type: string
+                        targetListRef:
+                          description: TargetListRef names a list that the parent
+                            imports.
+                          type: string
+                        targetMap:
+                          additionalProperties:
+                            type: string
+                          description: TargetMap is a map of such keys, which may
+                            be empty.
+                          type: object
+                        targetMapRef:
+                          description: TargetMapRef names a map that the parent imports.
+                          type: string
+                        targets:
+                          description: Targets is a list of such keys, which may be
+                            empty.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of target, targets, targetListRef,
+                          targetMap and targetMapRef
+                        rule: '[has(self.target), has(self.targets), has(self.targetListRef),
+                          has(self.targetMap), has(self.targetMapRef)].exists_one(set,
+                          set)'
+                    maxItems: 1024
+                    type: array
+                type: object
+              optimization:
+                description: Optimization cuts the installation's edges to its siblings.
+                properties:
+                  hasNoSiblingExports:
+                    description: HasNoSiblingExports makes it trigger no successor,
+                      and wait for none when it is deleted.
+                    type: boolean
+                  hasNoSiblingImports:
+                    description: HasNoSiblingImports makes it wait for no predecessor.
+                    type: boolean
+                type: object
+              secretRef:
+                description: SecretRef holds the blueprint and the data mappings of
+                  a sub-installation whose parent is guarded.
+                properties:
+                  name:
+                    description: Name is the Secret's name. The content is under its
+                      key config.
+                    type: string
+                  revision:
+                    description: Revision is a keyed hash of the content, so that
+                      a change to that is a change to this object.
+                    type: string
+                required:
+                - name
+                type: object
+              verification:
+                description: 'Verification is not supported: an installation that
+                  sets it fails.'
+                x-kubernetes-preserve-unknown-fields: true
+            type: object
+            x-kubernetes-validations:
+            - message: set exactly one of blueprint.inline and blueprint.ref
+              rule: has(self.secretRef) || has(self.blueprint) && has(self.blueprint.inline)
+                != has(self.blueprint.ref)
+          status:
+            description: Status says how the last job went.
+            properties:
+              automaticReconcileStatus:
+                description: AutomaticReconcileStatus counts the automatic starts.
+                properties:
+                  generation:
+                    description: Generation is the generation that the count is for.
+                    format: int64
+                    type: integer
+                  lastReconcileTime:
+                    description: LastReconcileTime is what the next start is counted
+                      from.
+                    format: date-time
+                    type: string
+                  numberOfReconciles:
+                    description: NumberOfReconciles is the count.
+                    format: int32
+                    type: integer
+                  onFailed:
+                    description: OnFailed says that the count is of retries.
+                    type: boolean
+                type: object
+              dependentsToTrigger:
+                description: DependentsToTrigger names the successors that are about
+                  to be started.
+                items:
+                  description: Ref names an object, which is always sought in the
+                    namespace of the one that refers to it.
+                  properties:
+                    name:
+                      description: Name is the object's name.
+                      type: string
+                    namespace:
+                      description: Namespace is for information.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              executionRef:
+                description: ExecutionRef names the Execution, if the blueprint has
+                  ever rendered a deploy item.
+                properties:
+                  name:
+                    description: Name is the object's name.
+                    type: string
+                  namespace:
+                    description: Namespace is for information.
+                    type: string
+                required:
+                - name
+                type: object
+              guarded:
+                description: Guarded says that the installation's configs and exports
+                  live in Secrets.
+                type: boolean
+              importsHash:
+                description: ImportsHash identifies the imports that the job read.
+                type: string
+              jobID:
+                description: JobID is the job that the object was last given. One
+                  ID spans a whole tree.
+                type: string
+              jobIDFinished:
+                description: JobIDFinished is the job that it last finished.
+                type: string
+              lastError:
+                description: LastError says why the job failed, or what it waits for.
+                properties:
+                  codes:
+                    description: Codes sort the error. ERR_UNFINISHED marks a wait.
+                    items:
+                      description: ErrorCode sorts errors for scripts.
+                      type: string
+                    type: array
+                  lastTransitionTime:
+                    description: LastTransitionTime is when the reason last changed.
+                    format: date-time
+                    type: string
+                  lastUpdateTime:
+                    description: LastUpdateTime is when the message last changed.
+                    format: date-time
+                    type: string
+                  message:
+                    description: Message says what is wrong.
+                    type: string
+                  operation:
+                    description: Operation is what was being done.
+                    type: string
+                  reason:
+                    description: Reason is one word for the cause.
+                    type: string
+                type: object
+              observedGeneration:
+                description: ObservedGeneration is the generation that the job works
+                  on.
+                format: int64
+                type: integer
+              phase:
+                description: Phase is where the object stands. A final phase is about
+                  the current job only if the two job IDs are equal.
+                type: string
+              phaseTransitionTime:
+                description: PhaseTransitionTime is when the phase last changed.
+                format: date-time
+                type: string
+              subInstCache:
+                description: SubInstCache lists the sub-installations of the job.
+                properties:
+                  activeSubs:
+                    description: ActiveSubs are those that the blueprint has.
+                    items:
+                      description: NamePair gives a child's name in its blueprint,
+                        and that of its object.
+                      properties:
+                        objectName:
+                          description: ObjectName is the object's name.
+                          type: string
+                        specName:
+                          description: SpecName is the name in the blueprint.
+                          type: string
+                      required:
+                      - objectName
+                      - specName
+                      type: object
+                    type: array
+                type: object
+              transitionTimes:
+                description: TransitionTimes says when the job reached each stage.
+                properties:
+                  finishedTime:
+                    description: FinishedTime is when the job ended.
+                    format: date-time
+                    type: string
+                  initTime:
+                    description: InitTime is when work began.
+                    format: date-time
+                    type: string
+                  triggerTime:
+                    description: TriggerTime is when the job was given.
+                    format: date-time
+                    type: string
+                  waitTime:
+                    description: WaitTime is when the children were started.
+                    format: date-time
+                    type: string
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name must be a DNS label of at most 58 characters
+          rule: size(self.metadata.name) <= 58 && !self.metadata.name.contains('.')
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: targets.landscaper.gardener.cloud
+spec:
+  group: landscaper.gardener.cloud
+  names:
+    kind: Target
+    listKind: TargetList
+    plural: targets
+    shortNames:
+    - tgt
+    - tg
+    singular: target
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.type
+      name: Type
+      type: string
+    - jsonPath: .metadata.labels.data\.landscaper\.gardener\.cloud/context
+      name: Context
+      type: string
+    - jsonPath: .metadata.labels.data\.landscaper\.gardener\.cloud/key
+      name: Key
+      type: string
+    - jsonPath: .metadata.labels.data\.landscaper\.gardener\.cloud/index
+      name: Idx
+      type: string
+    - jsonPath: .metadata.labels.data\.landscaper\.gardener\.cloud/targetmapkey
+      name: TMKey
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Target stands for a cluster, or for anything else that blueprints
+          pass around by type.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec describes the target.
+            properties:
+              config:
+                description: |-
+                  Config, for a cluster, may name a FleetCluster under "cluster". The default is the one with the Target's
+                  name, or "global" if there is a selfConfig. A kubeconfig is never used to connect.
+                x-kubernetes-preserve-unknown-fields: true
+              secretRef:
+                description: SecretRef holds the config instead.
+                properties:
+                  key:
+                    description: Key selects one entry.
+                    type: string
+                  name:
+                    description: Name is the object's name.
+                    type: string
+                required:
+                - name
+                type: object
+              type:
+                description: Type is landscaper.gardener.cloud/kubernetes-cluster
+                  for a cluster.
+                type: string
+            required:
+            - type
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+# The hub binds this role to each agent, in that cluster's namespace only.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: flotilla:agent
+rules:
+  - apiGroups: [flotilla.dev]
+    resources: [assignments]
+    verbs: [get, list, watch]
+  - apiGroups: [flotilla.dev]
+    resources: [assignments/status]
+    verbs: [update, patch]
+  # No list and no watch: an open watch outlives the credential that opened it.
+  # Patch returns exports through a Secret that the hub made. It cannot create one, or change one's type.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [heartbeat]
+    verbs: [patch]
+---
+# The hub binds this role to a cluster's join account, until the first heartbeat.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: flotilla:join
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [credential]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: flotilla:blob-reader
+rules:
+  - apiGroups: [flotilla.dev]
+    resources: [blobs]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: flotilla:hub
+rules:
+  - apiGroups: [app.alauda.io]
+    resources: [helmrequests, helmrequests/status, chartrepos, chartrepos/finalizers, charts]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [flotilla.dev]
+    resources: [fleetclusters, fleetclusters/status, assignments, assignments/status, blobs]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [landscaper.gardener.cloud]
+    resources: ["*"]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  # Values and credentials are read from any namespace, and each cluster gets a namespace and an account.
+  - apiGroups: [""]
+    resources: [secrets, configmaps, namespaces, serviceaccounts]
+    verbs: [get, list, watch, create, update, patch, delete]
+  # The hub may bind only roles whose rights it holds itself.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings]
+    verbs: [get, list, watch, create, delete]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, update, patch]
+  # A join token for the agent of the hub's own cluster.
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    resourceNames: [join]
+    verbs: [create]
+  # Before an uninstall the hub makes sure that the CRD is not being deleted.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
+  # An upload to a Local repository may come with a Kubernetes token.
+  - apiGroups: [authentication.k8s.io, authorization.k8s.io]
+    resources: [tokenreviews, subjectaccessreviews]
+    verbs: [create]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+# Roles for people, bound to nobody. Releases and Targets may hold credentials, so viewers see neither.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: flotilla:view
+rules:
+  - apiGroups: [app.alauda.io]
+    resources: [helmrequests, chartrepos, charts]
+    verbs: [get, list, watch]
+  - apiGroups: [flotilla.dev]
+    resources: [fleetclusters, assignments]
+    verbs: [get, list, watch]
+  - apiGroups: [landscaper.gardener.cloud]
+    resources: [installations, executions, deployitems, dataobjects, contexts]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: flotilla:deploy
+rules:
+  - apiGroups: [app.alauda.io]
+    resources: [helmrequests]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [landscaper.gardener.cloud]
+    resources: [installations, dataobjects, targets, contexts]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [app.alauda.io, flotilla.dev, landscaper.gardener.cloud]
+    resources: [chartrepos, charts, fleetclusters, executions, deployitems]
+    verbs: [get, list, watch]
+---
+# For a hub the agent needs every right, since a chart may hold any object, roles included.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: flotilla-agent
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: cluster-admin
+subjects:
+  - kind: ServiceAccount
+    name: flotilla-agent
+    namespace: flotilla-system
+---
+# All agents' accounts live in one namespace, so that one binding serves them: a binding for each
+# would slow every request to the hub.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: flotilla:blob-reader
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: flotilla:blob-reader
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: system:serviceaccounts:flotilla-agents
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: flotilla:hub
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: flotilla:hub
+subjects:
+  - kind: ServiceAccount
+    name: flotilla-hub
+    namespace: flotilla-system
+---
+# kubectl flotilla push comes through the API server's proxy. This right only gets an upload to the hub,
+# which then asks for proof that the sender may update the ChartRepo.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: flotilla:reach-uploads
+  namespace: flotilla-system
+rules:
+  - apiGroups: [""]
+    resources: [services/proxy]
+    resourceNames: ["flotilla-hub:8080"]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: flotilla:reach-uploads
+  namespace: flotilla-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: flotilla:reach-uploads
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: system:authenticated
+---
+# Serves the ChartRepos of type Local, Git and SVN.
+apiVersion: v1
+kind: Service
+metadata:
+  name: flotilla-hub
+  namespace: flotilla-system
+spec:
+  selector:
+    app.kubernetes.io/name: flotilla-hub
+  ports:
+    - {name: repositories, port: 8080}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: flotilla-agent
+  namespace: flotilla-system
+  labels:
+    app.kubernetes.io/name: flotilla-agent
+spec:
+  # An agent is ready once it has reached the hub. Until a new one has, and has stayed up, the old one runs on.
+  minReadySeconds: 10
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: flotilla-agent
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: flotilla-agent
+    spec:
+      serviceAccountName: flotilla-agent
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: agent
+          image: "flotilla-agent:0.1.0"
+          imagePullPolicy: IfNotPresent
+          startupProbe:
+            httpGet: {path: /healthz, port: probes}
+            periodSeconds: 2
+            failureThreshold: 150
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+            timeoutSeconds: 10
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 50m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          args:
+            - --namespace=flotilla-system
+            - --probe-address=:8081
+            - --metrics-address=:8082
+            - --triggers-only=false
+            - --trigger-quiet-period=2s
+            - --trigger-max-delay=30s
+          env:
+            - {name: SSL_CERT_DIR, value: /etc/flotilla/ca}
+          ports:
+            - {name: probes, containerPort: 8081}
+            - {name: metrics, containerPort: 8082}
+          volumeMounts:
+            - {name: extra-ca, mountPath: /etc/flotilla/ca, readOnly: true}
+      volumes:
+        - name: extra-ca
+          configMap: {name: flotilla-agent-ca, optional: true}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: flotilla-hub
+  namespace: flotilla-system
+  labels:
+    app.kubernetes.io/name: flotilla-hub
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: flotilla-hub
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: flotilla-hub
+    spec:
+      serviceAccountName: flotilla-hub
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: flotilla-hub
+      containers:
+        - name: hub
+          image: "flotilla-hub:0.1.0"
+          imagePullPolicy: IfNotPresent
+          startupProbe:
+            httpGet: {path: /healthz, port: probes}
+            periodSeconds: 2
+            failureThreshold: 150
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+            timeoutSeconds: 10
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          args:
+            - --namespace=flotilla-system
+            - --probe-address=:8081
+            - --metrics-address=:8082
+            - --chartrepo-namespace=captain
+            - --global-named-only=true
+            - --agent-image=flotilla-agent:0.1.0
+            - --repo-url=http://flotilla-hub.flotilla-system.svc:8080
+          env:
+            - {name: SSL_CERT_DIR, value: /etc/flotilla/ca}
+          ports:
+            - {name: repositories, containerPort: 8080}
+            - {name: probes, containerPort: 8081}
+            - {name: metrics, containerPort: 8082}
+          volumeMounts:
+            - {name: checkouts, mountPath: /tmp}
+            - {name: extra-ca, mountPath: /etc/flotilla/ca, readOnly: true}
+      volumes:
+        - name: checkouts
+          emptyDir:
+            sizeLimit: 4Gi
+        - name: extra-ca
+          configMap: {name: flotilla-hub-ca, optional: true}

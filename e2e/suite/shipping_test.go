@@ -1,0 +1,84 @@
+package suite
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/version"
+)
+
+// shell runs a script in a folder, and returns what it printed.
+func shell(t *testing.T, dir, script string, env ...string) string {
+	t.Helper()
+	cmd := exec.Command("sh", "-euc", script)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}
+
+// mainJob installs a chart on a cluster with the programs on the PATH, and with no file but those that it writes.
+const mainJob = `
+trap 'flotilla-sandbox down' EXIT
+flotilla-sandbox up --clusters 1
+export KUBECONFIG=$PWD/sandbox/hub.kubeconfig KUBECACHEDIR=$PWD/cache
+helm create web
+printf '%s\n' --- '{apiVersion: app.alauda.io/v1beta1, kind: ChartRepo, metadata: {name: local, namespace: captain}, spec: {type: Local}}' | kubectl apply -f -
+kubectl flotilla push web local
+printf '%s\n' --- '{apiVersion: app.alauda.io/v1, kind: HelmRequest, metadata: {name: web}, spec: {chart: local/web, installToAllClusters: true}}' | kubectl apply -f -
+kubectl wait hr/web --for condition=Ready --timeout 2m
+kubectl --kubeconfig sandbox/c1.kubeconfig get deployment web
+`
+
+func TestInstalledProgramsNeedNoCheckout(t *testing.T) {
+	for name, install := range map[string]string{
+		"dist": `make -C "$CHECKOUT" dist DIST="$PWD/dist" PLATFORMS=linux/$(go env GOARCH)
+			cd dist && sha256sum -c SHA256SUMS && helm lint flotilla-hub-*.tgz flotilla-agent-*.tgz
+			tar -xzf flotilla-*.tar.gz -C .. --strip-components 1`,
+		"install": `git clone -q "file://$CHECKOUT" clone && make -C clone install PREFIX="$PWD" && rm -rf clone`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			prefix := t.TempDir()
+			path := "PATH=" + strings.Join([]string{prefix + "/bin", filepath.Dir(world.Tools.Kubectl), filepath.Dir(world.Tools.Helm), os.Getenv("PATH")}, ":")
+			shell(t, prefix, install, path, "CHECKOUT="+filepath.Dir(world.Bin))
+			for _, program := range []string{"flotilla-hub", "flotilla-agent", "kubectl-flotilla", "flotilla-sandbox"} {
+				must(t, contains("its version", shell(t, prefix, "bin/"+program+" --version"), version.Version))
+			}
+			shell(t, t.TempDir(), mainJob, path)
+		})
+	}
+}
+
+func TestChartsTakeTheirValues(t *testing.T) {
+	s := parallelScene(t)
+	rendered := s.helm("c1", "template", "../../charts/flotilla-hub", "--set", "namespace=repos,global.imageRegistry=example.com/a,global.imagePullSecrets={pull}",
+		"--set", "global.proxy.https=http://proxy.example.com,global.extraCA=pem,global.serviceMonitor.enabled=true")
+	s.must(contains("the manifests", rendered, "--chartrepo-namespace=repos", "--agent-image=example.com/a/flotilla-agent:"+version.Version, "kind: PodDisruptionBudget"))
+	for _, inBoth := range []string{`- name: "pull"`, "HTTPS_PROXY", `extra.crt: "pem"`, "kind: ServiceMonitor"} {
+		s.must(equal("the count of "+inBoth, strings.Count(rendered, inBoth), 2))
+	}
+	_, err := world.Helm(s.ctx, world.Hub, "template", "../../charts/flotilla-hub", "--set", "replica=3,agent.triggersOnly=perhaps")
+	s.must(failsWith(err, "replica", "triggersOnly"))
+}
+
+func TestRolesForUsers(t *testing.T) {
+	s := parallelScene(t)
+	for role, may := range map[string]map[string]bool{
+		"view":   {"list helmrequests": true, "list installations": true, "create helmrequests": false, "get targets": false, "get releases": false},
+		"deploy": {"create helmrequests": true, "patch installations": true, "create assignments": false, "get secrets": false, "update chartrepos": false},
+	} {
+		s.kubectl(fleet.GlobalCluster, "create", "rolebinding", role, "-n", s.ns, "--clusterrole", "flotilla:"+role, "--user", role)
+		for action, want := range may {
+			s.eventually(func() error {
+				out, _ := world.Kubectl(s.ctx, world.Hub, "", append([]string{"auth", "can-i", "-n", s.ns, "--as", role}, strings.Fields(action)...)...)
+				return equal(role+" may "+action, strings.TrimSpace(out), map[bool]string{true: "yes", false: "no"}[want])
+			})
+		}
+	}
+}

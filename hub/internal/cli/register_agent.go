@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+
+	"helm.sh/helm/v3/pkg/release"
+	helmtime "helm.sh/helm/v3/pkg/time"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/chartfs"
+)
+
+// agentInstall is what register puts on a cluster: a Helm release, which a HelmRequest can take over, and
+// outside it the namespace and the join Secret, which that request must neither know nor prune.
+type agentInstall struct {
+	objects []*unstructured.Unstructured
+	release release.Release
+}
+
+func outsideRelease(object *unstructured.Unstructured) bool {
+	return object.GetKind() == "Namespace" || object.GetName() == fleet.JoinSecret
+}
+
+func renderAgent(values, join map[string]any) (*agentInstall, error) {
+	everything := maps.Clone(values)
+	everything["createNamespace"], everything["join"] = true, join
+	chart, loadErr := chartfs.Load(chartfs.Agent)
+	released, releasedErr := chartfs.Render(chartfs.Agent, agentNamespace, values)
+	all, allErr := chartfs.Render(chartfs.Agent, agentNamespace, everything)
+	objects, err := chartfs.Objects(all)
+	for _, object := range objects {
+		if !outsideRelease(object) {
+			object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"}))
+			object.SetAnnotations(labels.Merge(object.GetAnnotations(),
+				labels.Set{"meta.helm.sh/release-name": chartfs.Agent, "meta.helm.sh/release-namespace": agentNamespace}))
+		}
+	}
+	now := helmtime.Now()
+	return &agentInstall{objects, release.Release{
+		Name: chartfs.Agent, Namespace: agentNamespace, Version: 1, Chart: chart, Config: values, Manifest: released,
+		Info: &release.Info{FirstDeployed: now, LastDeployed: now, Status: release.StatusDeployed, Description: "Registered"},
+	}}, errors.Join(loadErr, releasedErr, allErr, err)
+}
+
+// record returns the Secret in which Helm keeps the release.
+func (a *agentInstall) record() (*corev1.Secret, error) {
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	err := errors.Join(json.NewEncoder(zip).Encode(a.release), zip.Close())
+	return &corev1.Secret{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: agentNamespace, Name: fmt.Sprintf("sh.helm.release.v1.%s.v%d", chartfs.Agent, a.release.Version),
+			Labels: map[string]string{"owner": "helm", "name": chartfs.Agent, "status": "deployed", "version": strconv.Itoa(a.release.Version)},
+		},
+		Type: "helm.sh/release.v1", Data: map[string][]byte{"release": base64.StdEncoding.AppendEncode(nil, packed.Bytes())},
+	}, err
+}
+
+func (a *agentInstall) print(out io.Writer) error {
+	record, err := a.record()
+	document := func(object client.Object) {
+		encoded, encodeErr := yaml.Marshal(object)
+		_, writeErr := fmt.Fprintf(out, "---\n%s", encoded)
+		err = errors.Join(err, encodeErr, writeErr)
+	}
+	for _, object := range a.objects {
+		document(object)
+	}
+	document(record)
+	return err
+}
+
+func (a *agentInstall) install(ctx context.Context, target connection) error {
+	var history corev1.SecretList
+	if err := target.List(ctx, &history, client.InNamespace(agentNamespace), client.MatchingLabels{"owner": "helm", "name": chartfs.Agent}); err != nil {
+		return err
+	}
+	managed := false
+	for _, revision := range history.Items {
+		if version, _ := strconv.Atoi(revision.Labels["version"]); version >= a.release.Version {
+			a.release.Version, managed = version+1, revision.Annotations["flotilla.dev/owner"] != ""
+		}
+	}
+	// An agent that a request keeps up to date needs only the new credential, and must not be set back.
+	objects := a.objects
+	if managed = managed && target.Get(ctx, client.ObjectKey{Namespace: agentNamespace, Name: chartfs.Agent}, &appsv1.Deployment{}) == nil; managed {
+		objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return !outsideRelease(object) })
+	}
+	stale := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: agentNamespace, Name: fleet.LinkConfigMap}}
+	if err := target.Delete(ctx, stale); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	for _, object := range objects {
+		if err := target.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("flotilla-register"), client.ForceOwnership); err != nil {
+			return fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	record, err := a.record()
+	if managed || err != nil {
+		return err
+	}
+	return target.Create(ctx, record)
+}

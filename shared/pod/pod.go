@@ -1,0 +1,32 @@
+// Package pod says why a pod does not run.
+package pod
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Problem returns the pod's own reason for not running, or "" if it gives none.
+func Problem(pod *corev1.Pod) string {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			return fmt.Sprintf("a pod is %s: %s", condition.Reason, condition.Message)
+		}
+	}
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		waiting := container.State.Waiting
+		if waiting == nil || waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing" {
+			continue
+		}
+		// These messages change with each attempt and each pod, and would keep equal failures from being grouped.
+		detail := waiting.Message
+		if waiting.Reason == "CrashLoopBackOff" || strings.Contains(waiting.Reason, "ImagePull") {
+			detail = "image " + container.Image
+		}
+		return fmt.Sprintf("container %s is in %s: %s", container.Name, waiting.Reason, detail)
+	}
+	return ""
+}
