@@ -35,6 +35,8 @@ repositoryURL: ""
 globalCluster:
   # Keep it out of installToAllClusters.
   namedOnly: true
+  # Its spec.access: the namespaces that may deploy to it, and as whom. While this is empty, all may.
+  access: []
 
 # More flags for flotilla-hub.
 extraArgs: []

@@ -33,6 +33,9 @@ spec:
     - jsonPath: .status.phase
       name: Phase
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
     - jsonPath: .status.progress
       name: Clusters
       type: string
@@ -79,6 +82,53 @@ spec:
                 maxLength: 253
                 pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
                 type: string
+              clusterSelector:
+                description: ClusterSelector installs on the FleetClusters with matching
+                  labels that are not namedOnly, now and later.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
               crds:
                 description: 'CRDs says what happens to the chart''s crds/ folder:
                   Create (the default), Upgrade or Skip.'
@@ -100,6 +150,40 @@ spec:
                   type: string
                 maxItems: 256
                 type: array
+              drift:
+                description: Drift says what happens when the release's objects are
+                  changed on a cluster.
+                properties:
+                  ignore:
+                    description: Ignore lists what may differ.
+                    items:
+                      description: DriftException lets objects, or some of their fields,
+                        differ.
+                      properties:
+                        kind:
+                          description: Kind is the objects' kind. Empty means any.
+                          type: string
+                        name:
+                          description: Name is the objects' name. Empty means any.
+                          type: string
+                        paths:
+                          description: Paths are JSON pointers, such as /spec/replicas.
+                            Without any, the whole object may differ or be missing.
+                          items:
+                            pattern: ^/.+
+                            type: string
+                          type: array
+                      type: object
+                    maxItems: 64
+                    type: array
+                  mode:
+                    description: Mode is Ignore, Report (the default) or Correct.
+                    enum:
+                    - Ignore
+                    - Report
+                    - Correct
+                    type: string
+                type: object
               installToAllClusters:
                 description: |-
                   InstallToAllClusters installs on every FleetCluster that is not namedOnly, those that join later
@@ -111,6 +195,139 @@ spec:
                 maxLength: 63
                 pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
                 type: string
+              onDeselect:
+                description: 'OnDeselect says what happens on a cluster that stops
+                  being a target: Orphan (the default) or Uninstall.'
+                enum:
+                - Orphan
+                - Uninstall
+                type: string
+              onFailure:
+                description: OnFailure is Retry (the default), or Rollback to give
+                  a cluster that fails its last good revision.
+                enum:
+                - Retry
+                - Rollback
+                type: string
+              overrides:
+                description: Overrides give some clusters more values. They win over
+                  values, and later ones win.
+                items:
+                  description: Override gives some clusters more values.
+                  properties:
+                    clusterSelector:
+                      description: ClusterSelector picks the clusters by their labels.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    values:
+                      description: Values win over those.
+                      nullable: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    valuesFrom:
+                      description: ValuesFrom lists ConfigMaps and Secrets that hold
+                        values.
+                      items:
+                        description: ValuesFromSource is one key of a ConfigMap or
+                          Secret.
+                        properties:
+                          configMapKeyRef:
+                            description: ConfigMapKeyRef takes the values from a ConfigMap.
+                            properties:
+                              key:
+                                description: Key defaults to values.yaml.
+                                maxLength: 253
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              optional:
+                                description: Optional excuses a missing object or
+                                  key, and nothing else.
+                                type: boolean
+                            required:
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: SecretKeyRef takes the values from a Secret.
+                              They are masked in notes and errors.
+                            properties:
+                              key:
+                                description: Key defaults to values.yaml.
+                                maxLength: 253
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              optional:
+                                description: Optional excuses a missing object or
+                                  key, and nothing else.
+                                type: boolean
+                            required:
+                            - name
+                            type: object
+                          targetPath:
+                            description: TargetPath puts the key's content, as one
+                              string, at this path, written as for helm --set.
+                            maxLength: 1024
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of configMapKeyRef and secretKeyRef
+                          rule: has(self.configMapKeyRef) != has(self.secretKeyRef)
+                      maxItems: 32
+                      type: array
+                  required:
+                  - clusterSelector
+                  type: object
+                maxItems: 256
+                type: array
               patches:
                 description: Patches change the rendered objects, as Kustomize's patches
                   do. Hooks are not patched.
@@ -163,6 +380,128 @@ spec:
                 maxLength: 53
                 pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
                 type: string
+              rollbackTo:
+                description: RollbackTo is the number of a revision in status.revisions,
+                  which replaces the spec's chart and values while it is set.
+                format: int64
+                minimum: 1
+                type: integer
+              rollout:
+                description: Rollout brings each new revision to the clusters step
+                  by step. Without it all get it at once.
+                properties:
+                  maxConcurrent:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'MaxConcurrent bounds the clusters that have the
+                      revision and are not yet healthy: a count, or a percentage of
+                      all targets.'
+                    pattern: ^(100|[1-9][0-9]?)%$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a positive count or a percentage, such as 25%
+                      rule: type(self) != int || self > 0
+                  maxFailures:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'MaxFailures is how many clusters may fail before
+                      the rollout halts: a count or a percentage. The default is 0.'
+                    pattern: ^(100|[1-9]?[0-9])%$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count or a percentage, such as 5%
+                      rule: type(self) != int || self >= 0
+                  stages:
+                    description: Stages go in order. A cluster is in the first that
+                      selects it, and those in none go last.
+                    items:
+                      description: Stage is one step of a rollout.
+                      properties:
+                        clusterSelector:
+                          description: ClusterSelector picks the stage's clusters
+                            from the targets. Without it the stage has all that are
+                            left.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        manual:
+                          description: Manual opens the stage only once the annotation
+                            flotilla.dev/approve holds <name>@<revision>.
+                          type: boolean
+                        maxConcurrent:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: 'MaxConcurrent is a further bound within the
+                            stage: a count, or a percentage of its clusters. At least
+                            one goes.'
+                          pattern: ^(100|[1-9][0-9]?)%$
+                          x-kubernetes-int-or-string: true
+                        name:
+                          description: Name is used in the status and in approvals.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        soak:
+                          description: Soak is how long the stage must stay healthy
+                            before the next opens.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration, such as 90s or 10m
+                            rule: duration(self) >= duration('0s')
+                      required:
+                      - name
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
               source:
                 description: Source is the address of a chart that is in no ChartRepo.
                 nullable: true
@@ -206,9 +545,18 @@ spec:
                     - repo
                     type: object
                 type: object
+              substitute:
+                description: |-
+                  Substitute expands ${cluster.name}, ${cluster.labels.KEY} and ${cluster.annotations.KEY} in inline values
+                  and in the names of valuesFrom.
+                type: boolean
+              suspend:
+                description: Suspend changes nothing on any cluster, not even for
+                  drift or a delete.
+                type: boolean
               timeout:
-                description: Timeout bounds each wait of an action, such as for one
-                  hook. The default is 5m.
+                description: Timeout bounds each wait, such as for one hook or for
+                  workloads to become healthy. The default is 5m.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -282,6 +630,10 @@ spec:
                   stable version when first resolved. For an OCI source it may also be a tag or a digest.
                 maxLength: 256
                 type: string
+              wait:
+                description: Wait makes a cluster count as synced only once its workloads
+                  are healthy.
+                type: boolean
             type: object
             x-kubernetes-validations:
             - message: set chart to <repository>/<chart>, or set source.http or source.oci
@@ -294,10 +646,14 @@ spec:
             - message: 'this edit would move the release to the hub''s own cluster:
                 name its targets, or set clusterName to global if that is what you
                 mean'
-              rule: '(has(self.installToAllClusters) && self.installToAllClusters)
-                || (has(self.clusterName) ? self.clusterName : "") != "" || !(has(oldSelf.installToAllClusters)
+              rule: 'has(self.clusterSelector) || (has(self.installToAllClusters)
+                && self.installToAllClusters) || (has(self.clusterName) ? self.clusterName
+                : "") != "" || !has(oldSelf.clusterSelector) && !(has(oldSelf.installToAllClusters)
                 && oldSelf.installToAllClusters) && (has(oldSelf.clusterName) ? oldSelf.clusterName
                 : "") in ["", ''global'']'
+            - message: set clusterName or clusterSelector, not both
+              rule: '!has(self.clusterSelector) || (has(self.clusterName) ? self.clusterName
+                : "") == ""'
           status:
             description: Status says how far each cluster has come.
             properties:
@@ -336,6 +692,13 @@ spec:
                       description: Count is the number of clusters in the group.
                       format: int32
                       type: integer
+                    drift:
+                      description: Drift names the objects that differ from the chart's.
+                      type: string
+                    health:
+                      description: 'Health is that of their workloads: Healthy, Progressing,
+                        RestartRequired or Unhealthy.'
+                      type: string
                     message:
                       description: Message is the cause, or a warning for synced clusters.
                       type: string
@@ -345,9 +708,14 @@ spec:
                         type: string
                       maxItems: 50
                       type: array
+                    revision:
+                      description: Revision is the revision that these clusters were
+                        given.
+                      format: int64
+                      type: integer
                     state:
-                      description: State is Synced, Pending, Waiting, Failed, Offline,
-                        Uninstalling or LeftBehind.
+                      description: State is Synced, Pending, Waiting, Suspended, Failed,
+                        RolledBack, Offline, Uninstalling or LeftBehind.
                       type: string
                     version:
                       description: Version is the chart version that these clusters
@@ -360,7 +728,8 @@ spec:
                 maxItems: 20
                 type: array
               conditions:
-                description: Conditions are Ready, Reconciling, Stalled and Initialized.
+                description: Conditions are Ready, Reconciling, Stalled, Drifted and
+                  Initialized.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -422,8 +791,17 @@ spec:
               counts:
                 description: Counts sums up the clusters.
                 properties:
+                  drifted:
+                    description: Drifted is how many have objects that differ from
+                      the chart's.
+                    format: int32
+                    type: integer
                   failed:
                     description: Failed is how many could not apply them.
+                    format: int32
+                    type: integer
+                  healthy:
+                    description: Healthy is how many of those have healthy workloads.
                     format: int32
                     type: integer
                   offline:
@@ -465,12 +843,118 @@ spec:
                 description: Progress is synced/targeted, for display.
                 type: string
               reason:
-                description: Reason says what keeps the request from being Synced.
+                description: Reason says what keeps the request from being Ready.
                 type: string
+              revision:
+                description: Revision is the number of the revision that all clusters
+                  should get.
+                format: int64
+                type: integer
               revisionHash:
                 description: RevisionHash identifies the current chart, values and
                   options. It is empty while they cannot be worked out.
                 type: string
+              revisions:
+                description: Revisions are the last ten, and any that is still in
+                  use, oldest first.
+                items:
+                  description: Revision is a chart with the values that go with it.
+                    Secrets are referred to, and not kept.
+                  properties:
+                    chart:
+                      description: Chart is the archive.
+                      properties:
+                        digest:
+                          description: Digest is the archive's SHA-256, in hex.
+                          pattern: ^[0-9a-f]{64}$
+                          type: string
+                        name:
+                          description: Name is the chart's name.
+                          type: string
+                        version:
+                          description: Version is the chart's version.
+                          type: string
+                      required:
+                      - digest
+                      - name
+                      - version
+                      type: object
+                    chunks:
+                      description: Chunks is how many of those there are.
+                      format: int32
+                      type: integer
+                    created:
+                      description: Created is when the hub first saw it.
+                      format: date-time
+                      type: string
+                    hash:
+                      description: Hash identifies the content, and names the ControllerRevisions
+                        that hold it.
+                      type: string
+                    number:
+                      description: Number counts up from 1.
+                      format: int64
+                      type: integer
+                  required:
+                  - chart
+                  - chunks
+                  - created
+                  - hash
+                  - number
+                  type: object
+                type: array
+              rollout:
+                description: Rollout is how far the revision has come, if the spec
+                  asks for steps.
+                properties:
+                  serial:
+                    description: Serial counts the rollouts. A revision that is rolled
+                      back to gets another.
+                    format: int64
+                    type: integer
+                  stages:
+                    description: Stages are those of the spec, and then one for the
+                      clusters in none.
+                    items:
+                      description: StageStatus is how far a stage has come.
+                      properties:
+                        clusters:
+                          description: Clusters is how many clusters the stage has.
+                          format: int32
+                          type: integer
+                        healthy:
+                          description: Healthy is how many of them are healthy on
+                            the current revision.
+                          format: int32
+                          type: integer
+                        healthySince:
+                          description: HealthySince is when the soak began.
+                          format: date-time
+                          type: string
+                        name:
+                          description: Name is the stage's name.
+                          type: string
+                        phase:
+                          description: Phase is Waiting, AwaitingApproval, NoClusterOnline,
+                            Progressing, Soaking, Halted or Passed.
+                          type: string
+                        revision:
+                          description: Revision is the last that the stage passed
+                            with. A cluster that joins it gets that.
+                          format: int64
+                          type: integer
+                      required:
+                      - clusters
+                      - healthy
+                      - name
+                      - phase
+                      type: object
+                    maxItems: 33
+                    type: array
+                required:
+                - serial
+                - stages
+                type: object
               syncedClusters:
                 description: SyncedClusters names the clusters that run the current
                   chart and values.
@@ -513,6 +997,9 @@ spec:
       type: boolean
     - jsonPath: .status.phase
       name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
       type: string
     - jsonPath: .status.progress
       name: Clusters
@@ -560,6 +1047,53 @@ spec:
                 maxLength: 253
                 pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
                 type: string
+              clusterSelector:
+                description: ClusterSelector installs on the FleetClusters with matching
+                  labels that are not namedOnly, now and later.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
               crds:
                 description: 'CRDs says what happens to the chart''s crds/ folder:
                   Create (the default), Upgrade or Skip.'
@@ -581,6 +1115,40 @@ spec:
                   type: string
                 maxItems: 256
                 type: array
+              drift:
+                description: Drift says what happens when the release's objects are
+                  changed on a cluster.
+                properties:
+                  ignore:
+                    description: Ignore lists what may differ.
+                    items:
+                      description: DriftException lets objects, or some of their fields,
+                        differ.
+                      properties:
+                        kind:
+                          description: Kind is the objects' kind. Empty means any.
+                          type: string
+                        name:
+                          description: Name is the objects' name. Empty means any.
+                          type: string
+                        paths:
+                          description: Paths are JSON pointers, such as /spec/replicas.
+                            Without any, the whole object may differ or be missing.
+                          items:
+                            pattern: ^/.+
+                            type: string
+                          type: array
+                      type: object
+                    maxItems: 64
+                    type: array
+                  mode:
+                    description: Mode is Ignore, Report (the default) or Correct.
+                    enum:
+                    - Ignore
+                    - Report
+                    - Correct
+                    type: string
+                type: object
               installToAllClusters:
                 description: |-
                   InstallToAllClusters installs on every FleetCluster that is not namedOnly, those that join later
@@ -592,6 +1160,139 @@ spec:
                 maxLength: 63
                 pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
                 type: string
+              onDeselect:
+                description: 'OnDeselect says what happens on a cluster that stops
+                  being a target: Orphan (the default) or Uninstall.'
+                enum:
+                - Orphan
+                - Uninstall
+                type: string
+              onFailure:
+                description: OnFailure is Retry (the default), or Rollback to give
+                  a cluster that fails its last good revision.
+                enum:
+                - Retry
+                - Rollback
+                type: string
+              overrides:
+                description: Overrides give some clusters more values. They win over
+                  values, and later ones win.
+                items:
+                  description: Override gives some clusters more values.
+                  properties:
+                    clusterSelector:
+                      description: ClusterSelector picks the clusters by their labels.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    values:
+                      description: Values win over those.
+                      nullable: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    valuesFrom:
+                      description: ValuesFrom lists ConfigMaps and Secrets that hold
+                        values.
+                      items:
+                        description: ValuesFromSource is one key of a ConfigMap or
+                          Secret.
+                        properties:
+                          configMapKeyRef:
+                            description: ConfigMapKeyRef takes the values from a ConfigMap.
+                            properties:
+                              key:
+                                description: Key defaults to values.yaml.
+                                maxLength: 253
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              optional:
+                                description: Optional excuses a missing object or
+                                  key, and nothing else.
+                                type: boolean
+                            required:
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: SecretKeyRef takes the values from a Secret.
+                              They are masked in notes and errors.
+                            properties:
+                              key:
+                                description: Key defaults to values.yaml.
+                                maxLength: 253
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              optional:
+                                description: Optional excuses a missing object or
+                                  key, and nothing else.
+                                type: boolean
+                            required:
+                            - name
+                            type: object
+                          targetPath:
+                            description: TargetPath puts the key's content, as one
+                              string, at this path, written as for helm --set.
+                            maxLength: 1024
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of configMapKeyRef and secretKeyRef
+                          rule: has(self.configMapKeyRef) != has(self.secretKeyRef)
+                      maxItems: 32
+                      type: array
+                  required:
+                  - clusterSelector
+                  type: object
+                maxItems: 256
+                type: array
               patches:
                 description: Patches change the rendered objects, as Kustomize's patches
                   do. Hooks are not patched.
@@ -644,6 +1345,128 @@ spec:
                 maxLength: 53
                 pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
                 type: string
+              rollbackTo:
+                description: RollbackTo is the number of a revision in status.revisions,
+                  which replaces the spec's chart and values while it is set.
+                format: int64
+                minimum: 1
+                type: integer
+              rollout:
+                description: Rollout brings each new revision to the clusters step
+                  by step. Without it all get it at once.
+                properties:
+                  maxConcurrent:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'MaxConcurrent bounds the clusters that have the
+                      revision and are not yet healthy: a count, or a percentage of
+                      all targets.'
+                    pattern: ^(100|[1-9][0-9]?)%$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a positive count or a percentage, such as 25%
+                      rule: type(self) != int || self > 0
+                  maxFailures:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'MaxFailures is how many clusters may fail before
+                      the rollout halts: a count or a percentage. The default is 0.'
+                    pattern: ^(100|[1-9]?[0-9])%$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count or a percentage, such as 5%
+                      rule: type(self) != int || self >= 0
+                  stages:
+                    description: Stages go in order. A cluster is in the first that
+                      selects it, and those in none go last.
+                    items:
+                      description: Stage is one step of a rollout.
+                      properties:
+                        clusterSelector:
+                          description: ClusterSelector picks the stage's clusters
+                            from the targets. Without it the stage has all that are
+                            left.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        manual:
+                          description: Manual opens the stage only once the annotation
+                            flotilla.dev/approve holds <name>@<revision>.
+                          type: boolean
+                        maxConcurrent:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: 'MaxConcurrent is a further bound within the
+                            stage: a count, or a percentage of its clusters. At least
+                            one goes.'
+                          pattern: ^(100|[1-9][0-9]?)%$
+                          x-kubernetes-int-or-string: true
+                        name:
+                          description: Name is used in the status and in approvals.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        soak:
+                          description: Soak is how long the stage must stay healthy
+                            before the next opens.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration, such as 90s or 10m
+                            rule: duration(self) >= duration('0s')
+                      required:
+                      - name
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
               source:
                 description: Source is the address of a chart that is in no ChartRepo.
                 nullable: true
@@ -687,9 +1510,18 @@ spec:
                     - repo
                     type: object
                 type: object
+              substitute:
+                description: |-
+                  Substitute expands ${cluster.name}, ${cluster.labels.KEY} and ${cluster.annotations.KEY} in inline values
+                  and in the names of valuesFrom.
+                type: boolean
+              suspend:
+                description: Suspend changes nothing on any cluster, not even for
+                  drift or a delete.
+                type: boolean
               timeout:
-                description: Timeout bounds each wait of an action, such as for one
-                  hook. The default is 5m.
+                description: Timeout bounds each wait, such as for one hook or for
+                  workloads to become healthy. The default is 5m.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -763,6 +1595,10 @@ spec:
                   stable version when first resolved. For an OCI source it may also be a tag or a digest.
                 maxLength: 256
                 type: string
+              wait:
+                description: Wait makes a cluster count as synced only once its workloads
+                  are healthy.
+                type: boolean
             type: object
             x-kubernetes-validations:
             - message: set chart to <repository>/<chart>, or set source.http or source.oci
@@ -775,10 +1611,14 @@ spec:
             - message: 'this edit would move the release to the hub''s own cluster:
                 name its targets, or set clusterName to global if that is what you
                 mean'
-              rule: '(has(self.installToAllClusters) && self.installToAllClusters)
-                || (has(self.clusterName) ? self.clusterName : "") != "" || !(has(oldSelf.installToAllClusters)
+              rule: 'has(self.clusterSelector) || (has(self.installToAllClusters)
+                && self.installToAllClusters) || (has(self.clusterName) ? self.clusterName
+                : "") != "" || !has(oldSelf.clusterSelector) && !(has(oldSelf.installToAllClusters)
                 && oldSelf.installToAllClusters) && (has(oldSelf.clusterName) ? oldSelf.clusterName
                 : "") in ["", ''global'']'
+            - message: set clusterName or clusterSelector, not both
+              rule: '!has(self.clusterSelector) || (has(self.clusterName) ? self.clusterName
+                : "") == ""'
           status:
             description: Status says how far each cluster has come.
             properties:
@@ -817,6 +1657,13 @@ spec:
                       description: Count is the number of clusters in the group.
                       format: int32
                       type: integer
+                    drift:
+                      description: Drift names the objects that differ from the chart's.
+                      type: string
+                    health:
+                      description: 'Health is that of their workloads: Healthy, Progressing,
+                        RestartRequired or Unhealthy.'
+                      type: string
                     message:
                       description: Message is the cause, or a warning for synced clusters.
                       type: string
@@ -826,9 +1673,14 @@ spec:
                         type: string
                       maxItems: 50
                       type: array
+                    revision:
+                      description: Revision is the revision that these clusters were
+                        given.
+                      format: int64
+                      type: integer
                     state:
-                      description: State is Synced, Pending, Waiting, Failed, Offline,
-                        Uninstalling or LeftBehind.
+                      description: State is Synced, Pending, Waiting, Suspended, Failed,
+                        RolledBack, Offline, Uninstalling or LeftBehind.
                       type: string
                     version:
                       description: Version is the chart version that these clusters
@@ -841,7 +1693,8 @@ spec:
                 maxItems: 20
                 type: array
               conditions:
-                description: Conditions are Ready, Reconciling, Stalled and Initialized.
+                description: Conditions are Ready, Reconciling, Stalled, Drifted and
+                  Initialized.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -903,8 +1756,17 @@ spec:
               counts:
                 description: Counts sums up the clusters.
                 properties:
+                  drifted:
+                    description: Drifted is how many have objects that differ from
+                      the chart's.
+                    format: int32
+                    type: integer
                   failed:
                     description: Failed is how many could not apply them.
+                    format: int32
+                    type: integer
+                  healthy:
+                    description: Healthy is how many of those have healthy workloads.
                     format: int32
                     type: integer
                   offline:
@@ -946,12 +1808,118 @@ spec:
                 description: Progress is synced/targeted, for display.
                 type: string
               reason:
-                description: Reason says what keeps the request from being Synced.
+                description: Reason says what keeps the request from being Ready.
                 type: string
+              revision:
+                description: Revision is the number of the revision that all clusters
+                  should get.
+                format: int64
+                type: integer
               revisionHash:
                 description: RevisionHash identifies the current chart, values and
                   options. It is empty while they cannot be worked out.
                 type: string
+              revisions:
+                description: Revisions are the last ten, and any that is still in
+                  use, oldest first.
+                items:
+                  description: Revision is a chart with the values that go with it.
+                    Secrets are referred to, and not kept.
+                  properties:
+                    chart:
+                      description: Chart is the archive.
+                      properties:
+                        digest:
+                          description: Digest is the archive's SHA-256, in hex.
+                          pattern: ^[0-9a-f]{64}$
+                          type: string
+                        name:
+                          description: Name is the chart's name.
+                          type: string
+                        version:
+                          description: Version is the chart's version.
+                          type: string
+                      required:
+                      - digest
+                      - name
+                      - version
+                      type: object
+                    chunks:
+                      description: Chunks is how many of those there are.
+                      format: int32
+                      type: integer
+                    created:
+                      description: Created is when the hub first saw it.
+                      format: date-time
+                      type: string
+                    hash:
+                      description: Hash identifies the content, and names the ControllerRevisions
+                        that hold it.
+                      type: string
+                    number:
+                      description: Number counts up from 1.
+                      format: int64
+                      type: integer
+                  required:
+                  - chart
+                  - chunks
+                  - created
+                  - hash
+                  - number
+                  type: object
+                type: array
+              rollout:
+                description: Rollout is how far the revision has come, if the spec
+                  asks for steps.
+                properties:
+                  serial:
+                    description: Serial counts the rollouts. A revision that is rolled
+                      back to gets another.
+                    format: int64
+                    type: integer
+                  stages:
+                    description: Stages are those of the spec, and then one for the
+                      clusters in none.
+                    items:
+                      description: StageStatus is how far a stage has come.
+                      properties:
+                        clusters:
+                          description: Clusters is how many clusters the stage has.
+                          format: int32
+                          type: integer
+                        healthy:
+                          description: Healthy is how many of them are healthy on
+                            the current revision.
+                          format: int32
+                          type: integer
+                        healthySince:
+                          description: HealthySince is when the soak began.
+                          format: date-time
+                          type: string
+                        name:
+                          description: Name is the stage's name.
+                          type: string
+                        phase:
+                          description: Phase is Waiting, AwaitingApproval, NoClusterOnline,
+                            Progressing, Soaking, Halted or Passed.
+                          type: string
+                        revision:
+                          description: Revision is the last that the stage passed
+                            with. A cluster that joins it gets that.
+                          format: int64
+                          type: integer
+                      required:
+                      - clusters
+                      - healthy
+                      - name
+                      - phase
+                      type: object
+                    maxItems: 33
+                    type: array
+                required:
+                - serial
+                - stages
+                type: object
               syncedClusters:
                 description: SyncedClusters names the clusters that run the current
                   chart and values.

@@ -98,6 +98,42 @@ spec:
                   createNamespace:
                     description: CreateNamespace creates the namespace if it is missing.
                     type: boolean
+                  drift:
+                    description: Drift says what happens when the release's objects
+                      are changed.
+                    properties:
+                      ignore:
+                        description: Ignore lists what may differ.
+                        items:
+                          description: DriftException lets objects, or some of their
+                            fields, differ.
+                          properties:
+                            kind:
+                              description: Kind is the objects' kind. Empty means
+                                any.
+                              type: string
+                            name:
+                              description: Name is the objects' name. Empty means
+                                any.
+                              type: string
+                            paths:
+                              description: Paths are JSON pointers, such as /spec/replicas.
+                                Without any, the whole object may differ or be missing.
+                              items:
+                                pattern: ^/.+
+                                type: string
+                              type: array
+                          type: object
+                        maxItems: 64
+                        type: array
+                      mode:
+                        description: Mode is Ignore, Report (the default) or Correct.
+                        enum:
+                        - Ignore
+                        - Report
+                        - Correct
+                        type: string
+                    type: object
                   forceAdopt:
                     description: ForceAdopt takes over objects that are not the release's.
                     type: boolean
@@ -152,6 +188,10 @@ spec:
                   timeout:
                     description: Timeout bounds each wait.
                     type: string
+                  wait:
+                    description: Wait reports Applied only once the workloads are
+                      healthy.
+                    type: boolean
                 required:
                 - namespace
                 - releaseName
@@ -197,6 +237,26 @@ spec:
                 description: RevisionHash identifies the owner's chart, values and
                   options.
                 type: string
+              serviceAccount:
+                description: ServiceAccount is impersonated for all that the work
+                  does.
+                properties:
+                  name:
+                    description: Name is the account's name.
+                    pattern: ^[a-z0-9][-a-z0-9.]*$
+                    type: string
+                  namespace:
+                    description: Namespace is the account's namespace.
+                    pattern: ^[a-z0-9][-a-z0-9]*$
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+              suspend:
+                description: Suspend has the agent change nothing. It still reports
+                  health and drift.
+                type: boolean
             required:
             - cluster
             - intent
@@ -210,10 +270,27 @@ spec:
                   success.
                 maxLength: 64
                 type: string
+              drift:
+                description: Drift names the objects that differ from the chart's.
+                maxLength: 2048
+                type: string
               foundVersion:
                 description: FoundVersion is the chart version of a release that was
                   there first. See spec.helm.keepVersion.
                 maxLength: 256
+                type: string
+              health:
+                description: Health is that of the release's workloads now.
+                enum:
+                - Healthy
+                - Progressing
+                - RestartRequired
+                - Unhealthy
+                type: string
+              healthMessage:
+                description: HealthMessage names an object that is not healthy, and
+                  says why.
+                maxLength: 2048
                 type: string
               message:
                 description: Message is the error, what is being waited for, or a

@@ -62,8 +62,48 @@ spec:
           spec:
             description: Spec says how the hub may use the cluster.
             properties:
+              access:
+                description: |-
+                  Access lists the hub namespaces that may deploy to the cluster. The first entry that has a namespace counts.
+                  If it is empty all may, with the agent's rights.
+                items:
+                  description: Access lets some hub namespaces deploy to a cluster.
+                  properties:
+                    namespaces:
+                      description: Namespaces are namespaces of the hub. A star stands
+                        for all.
+                      items:
+                        type: string
+                      minItems: 1
+                      type: array
+                    serviceAccount:
+                      description: ServiceAccount is the account on the cluster whose
+                        rights they get, in place of the agent's.
+                      properties:
+                        name:
+                          description: Name is the account's name.
+                          pattern: ^[a-z0-9][-a-z0-9.]*$
+                          type: string
+                        namespace:
+                          description: Namespace is the account's namespace.
+                          pattern: ^[a-z0-9][-a-z0-9]*$
+                          type: string
+                      required:
+                      - name
+                      - namespace
+                      type: object
+                  required:
+                  - namespaces
+                  type: object
+                maxItems: 256
+                type: array
               namedOnly:
-                description: NamedOnly keeps the cluster out of installToAllClusters.
+                description: NamedOnly keeps the cluster out of installToAllClusters
+                  and selectors.
+                type: boolean
+              suspend:
+                description: Suspend has the hub's requests and landscapes change
+                  nothing on the cluster, not even for drift.
                 type: boolean
             type: object
           status:

@@ -129,13 +129,19 @@ eventually serves "Land ho"
 kubectl wait hr/hello hr/second --for condition=Ready --timeout 4m
 [[ $(edge get replicasets -n hello -o name | wc -l) == 3 ]]
 
+say "The hub shows the pod's own reason"
+kubectl patch hr second --type merge -p "{\"spec\": {\"values\": {\"image\": \"$REGISTRY/missing:1\"}}}"
+eventually prints ImagePull field hr/second .status.reason
+
 say "An agent that cannot connect leaves the old one running"
 guide "Upgrade the agents"
 agent_values() { kubectl patch hr flotilla-agent --type merge -p "{\"spec\": {\"values\": $1}}"; }
 agent_values '{"image": {"tag": "99.0.0"}, "global": {"proxy": {"https": "http://10.200.0.1:9"}}}'
-eventually prints "Readiness probe failed: HTTP probe" edge get events -n flotilla-system --field-selector \
-  "involvedObject.name=$(eventually prints 99.0.0 edge get pods -n flotilla-system -o yaml >&2
-    edge get pods -n flotilla-system --sort-by .metadata.creationTimestamp -o 'jsonpath={.items[-1].metadata.name}')"
+eventually prints "not all updated" field hr/flotilla-agent .status.reason
+# Even when the old pod goes and the new one takes the lead.
+leader=$(edge get lease -n flotilla-system flotilla-agent -o 'jsonpath={.spec.holderIdentity}')
+eventually prints Running edge get pods -n flotilla-system --field-selector "metadata.name!=${leader%_*}"
+edge delete pod -n flotilla-system "${leader%_*}"
 kubectl patch secret hello --patch '{"stringData": {"greeting": "Still here"}}'
 eventually serves "Still here"
 [[ $(field fc/edge .status.agentVersion) != 99.0.0 ]]

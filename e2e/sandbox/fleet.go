@@ -28,8 +28,8 @@ type Options struct {
 	Bin string
 	// Clusters is the number of workload clusters, named c1, c2 and so on.
 	Clusters int
-	// HubArgs are more flags for the hub.
-	HubArgs []string
+	// HubArgs and AgentArgs are more flags for the hub and for every agent.
+	HubArgs, AgentArgs []string
 	// BeforeHub prepares the hub's cluster before the hub chart is applied to it.
 	BeforeHub func(*Fleet) error
 	// Progress hears about slow set-up.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -104,7 +105,7 @@ func (f *Fleet) RunAgent(ctx context.Context, c *Cluster, args ...string) (err e
 	if c == f.Hub {
 		name = fleet.GlobalCluster
 	}
-	c.agent, err = f.runDeployment(ctx, c, "agent/"+name, chartfs.Agent, args...)
+	c.agent, err = f.runDeployment(ctx, c, "agent/"+name, chartfs.Agent, slices.Concat(f.AgentArgs, args)...)
 	return err
 }
 

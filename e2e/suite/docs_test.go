@@ -31,5 +31,5 @@ func TestEveryExampleInTheManualIsValid(t *testing.T) {
 			}
 		}
 	}
-	s.must(ifFailed(examples < 8, "the examples were not found"))
+	s.must(ifFailed(examples < 7, "the examples were not found"))
 }

@@ -309,7 +309,9 @@ func (s *scene) event(c client.Client, object, reason string, parts ...string) {
 
 func (s *scene) kubectl(cluster string, args ...string) string {
 	s.Helper()
-	out, err := s.world.Kubectl(s.ctx, s.world.Cluster(cluster), "", args...)
+	ctx, cancel := context.WithTimeout(s.ctx, *patience)
+	defer cancel()
+	out, err := s.world.Kubectl(ctx, s.world.Cluster(cluster), "", args...)
 	s.must(err)
 	return out
 }

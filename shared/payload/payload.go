@@ -22,7 +22,8 @@ import (
 // Key is the key of a payload Secret that holds its chunk.
 const Key = "payload"
 
-const chunkSize = 900 << 10
+// ChunkSize is the most that one Secret takes.
+const ChunkSize = 900 << 10
 
 // Payload is what an agent needs beside the chart.
 type Payload struct {
@@ -42,7 +43,7 @@ func Chunks(encoded []byte) [][]byte {
 	zip := gzip.NewWriter(&packed)
 	_, _ = zip.Write(encoded) // a bytes.Buffer takes every write
 	_ = zip.Close()
-	return slices.Collect(slices.Chunk(packed.Bytes(), chunkSize))
+	return slices.Collect(slices.Chunk(packed.Bytes(), ChunkSize))
 }
 
 // TooNew is the error for work that has a part from a later release.

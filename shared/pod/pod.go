@@ -22,11 +22,11 @@ func Problem(pod *corev1.Pod) string {
 			continue
 		}
 		// These messages change with each attempt and each pod, and would keep equal failures from being grouped.
-		detail := waiting.Message
-		if waiting.Reason == "CrashLoopBackOff" || strings.Contains(waiting.Reason, "ImagePull") {
+		reason, detail := strings.Replace(waiting.Reason, "ErrImagePull", "ImagePullBackOff", 1), waiting.Message
+		if strings.HasSuffix(reason, "BackOff") {
 			detail = "image " + container.Image
 		}
-		return fmt.Sprintf("container %s is in %s: %s", container.Name, waiting.Reason, detail)
+		return fmt.Sprintf("container %s is in %s: %s", container.Name, reason, detail)
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,6 +19,7 @@ import (
 	"flotilla.dev/agent/internal/helm"
 	"flotilla.dev/agent/internal/kubeapi"
 	"flotilla.dev/agent/internal/link"
+	"flotilla.dev/agent/internal/monitor"
 	"flotilla.dev/agent/internal/observe"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/worker"
@@ -35,20 +37,10 @@ func serveHub(ctx context.Context, manager ctrl.Manager, local client.Client, ow
 		{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"},
 		{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"},
 	} {
-		if err := onChange(ctx, manager, kind, func(string, string) { apis.Changed() }); err != nil {
+		if err := onChange(ctx, manager, kind, func(metav1.Object, bool) { apis.Changed() }); err != nil {
 			return err
 		}
 	}
-	joinChanged := make(chan struct{}, 1)
-	err = onChange(ctx, manager, corev1.SchemeGroupVersion.WithKind("Secret"), func(namespace, name string) {
-		if namespace == ownNamespace && name == fleet.JoinSecret && len(joinChanged) == 0 {
-			joinChanged <- struct{}{}
-		}
-	})
-	if err != nil {
-		return err
-	}
-
 	engine, err := helm.NewEngine(config, local, apis, pool, triggers, ownNamespace)
 	if err != nil {
 		return err
@@ -57,11 +49,28 @@ func serveHub(ctx context.Context, manager ctrl.Manager, local client.Client, ow
 	if err != nil {
 		return err
 	}
+	watcher, err := metadata.NewForConfigAndClient(config, manager.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	releases := monitor.New(monitor.Options{Engine: engine, Triggers: triggers, Metadata: watcher, Cached: manager.GetCache(), Client: local, Namespace: ownNamespace})
+	joinChanged := make(chan struct{}, 1)
+	err = errors.Join(
+		onChange(ctx, manager, corev1.SchemeGroupVersion.WithKind("ConfigMap"), releases.ConfigMapChanged),
+		onChange(ctx, manager, corev1.SchemeGroupVersion.WithKind("Secret"), func(secret metav1.Object, gone bool) {
+			if releases.SecretChanged(secret, gone); secret.GetNamespace() == ownNamespace && secret.GetName() == fleet.JoinSecret && len(joinChanged) == 0 {
+				joinChanged <- struct{}{}
+			}
+		}),
+	)
+	if err != nil {
+		return err
+	}
 	installer := &deployitem.Installer{
 		Engine: engine, Cluster: observe.Cluster{Dynamic: objects, Discovery: apis}, Triggers: triggers, Client: local, Namespace: ownNamespace,
 	}
 	toHub := &link.Link{
-		Local: local, LocalConfig: config, Namespace: ownNamespace, JoinChanged: joinChanged,
+		Local: local, LocalConfig: config, Namespace: ownNamespace, JoinChanged: joinChanged, Period: *heartbeat,
 		KubernetesVersion: func() (string, error) {
 			version, err := server.ServerVersion()
 			if err != nil {
@@ -70,27 +79,30 @@ func serveHub(ctx context.Context, manager ctrl.Manager, local client.Client, ow
 			return version.GitVersion, nil
 		},
 		Serve: func(ctx context.Context, hub *link.Hub) {
-			assignment.Run(ctx, hub, hub.Namespace, installer, max(1, *concurrency))
+			assignment.Run(ctx, hub, hub.Namespace, installer, releases, max(1, *concurrency))
 		},
 	}
-	return errors.Join(manager.Add(toHub), manager.AddReadyzCheck("hub", toHub.Reached))
+	return errors.Join(manager.Add(releases), manager.Add(toHub), manager.AddReadyzCheck("hub", toHub.Reached))
 }
 
 // onChange calls back whenever an object of a kind changes. It watches metadata only.
-func onChange(ctx context.Context, manager ctrl.Manager, kind schema.GroupVersionKind, changed func(namespace, name string)) error {
+func onChange(ctx context.Context, manager ctrl.Manager, kind schema.GroupVersionKind, changed func(object metav1.Object, gone bool)) error {
 	objects := &metav1.PartialObjectMetadata{}
 	objects.SetGroupVersionKind(kind)
 	informer, err := manager.GetCache().GetInformer(ctx, objects)
 	if err != nil {
 		return err
 	}
-	notify := func(object any) {
-		if key, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
-			changed(key.Namespace, key.Name)
+	notify := func(object any, gone bool) {
+		if missed, isMissed := object.(toolscache.DeletedFinalStateUnknown); isMissed {
+			object = missed.Obj
 		}
+		changed(object.(metav1.Object), gone)
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, object any) { notify(object) },
+		AddFunc:    func(object any) { notify(object, false) },
+		UpdateFunc: func(_, object any) { notify(object, false) },
+		DeleteFunc: func(object any) { notify(object, true) },
 	})
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
+	"flotilla.dev/agent/internal/link"
 	"flotilla.dev/agent/internal/render"
 	"flotilla.dev/agent/internal/trigger"
 	"flotilla.dev/shared/process"
@@ -21,6 +22,7 @@ var (
 	renderers     = flag.Int("renderers", 2, "how many charts to render at once, each in a process of its own")
 	renderTimeout = flag.Duration("render-timeout", 30*time.Second, "the time limit for rendering one chart")
 	renderMemory  = flag.Int64("render-memory", 2048, "the memory limit for rendering one chart, in MiB")
+	heartbeat     = flag.Duration("heartbeat", 15*time.Second, "the time between heartbeats; keep it at a quarter of the hub's --silent-after")
 	triggersOnly  = flag.Bool("triggers-only", false, "only roll workloads, and never connect to a hub")
 	quietPeriod   = flag.Duration("trigger-quiet-period", 2*time.Second, "how long a workload's Secrets and ConfigMaps must stay unchanged before it rolls")
 	maxDelay      = flag.Duration("trigger-max-delay", 30*time.Second, "how long a rollout waits at most for that")
@@ -47,7 +49,11 @@ func run(ctx context.Context, options process.Options) error {
 	if err != nil {
 		return err
 	}
-	if !*triggersOnly {
+	if *triggersOnly {
+		if err := link.RefuseIfRegistered(ctx, local, options.Namespace); err != nil {
+			return err
+		}
+	} else {
 		pool := worker.NewPool(max(1, *renderers), worker.Limits{Time: *renderTimeout, Memory: *renderMemory << 20})
 		defer pool.Close()
 		if err := serveHub(ctx, manager, local, options.Namespace, pool, triggers); err != nil {

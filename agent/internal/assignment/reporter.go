@@ -34,12 +34,16 @@ func newReporter(hub client.Client, a *fleet.Assignment) *reporter {
 func (r *reporter) report(ctx context.Context, generation int64, status fleet.AssignmentStatus) {
 	status.ObservedGeneration = generation
 	status.Message, status.Notes = text.Clip(status.Message, fleet.MaxMessage), text.Clip(status.Notes, fleet.MaxNotes)
+	status.HealthMessage, status.Drift = text.Clip(status.HealthMessage, fleet.MaxMessage), text.Clip(status.Drift, fleet.MaxMessage)
 	r.status = status
-	retry := backoff.NewExponentialBackOff(
-		backoff.WithInitialInterval(100*time.Millisecond), backoff.WithMaxInterval(5*time.Second), backoff.WithMaxElapsedTime(0))
-	_ = backoff.RetryNotify(func() error { return r.write(ctx) }, backoff.WithContext(retry, ctx), func(err error, _ time.Duration) {
+	_ = backoff.RetryNotify(func() error { return r.write(ctx) }, untilDone(ctx), func(err error, _ time.Duration) {
 		log.FromContext(ctx).Error(err, "Cannot report to the hub", "assignment", r.key.Name)
 	})
+}
+
+func untilDone(ctx context.Context) backoff.BackOff {
+	return backoff.WithContext(backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(100*time.Millisecond), backoff.WithMaxInterval(5*time.Second), backoff.WithMaxElapsedTime(0)), ctx)
 }
 
 func (r *reporter) write(ctx context.Context) error {

@@ -4,6 +4,8 @@ package assignment
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"flotilla.dev/agent/internal/helm"
+	"flotilla.dev/agent/internal/monitor"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 )
 
@@ -27,11 +30,21 @@ type Installer interface {
 	Uninstall(context.Context, helm.Request) error
 }
 
-// runner keeps one task for each Assignment that has work left. It is the store that a reflector fills.
+// Monitor follows releases once they are installed. See monitor.Monitor.
+type Monitor interface {
+	Watch(name string, spec fleet.AssignmentSpec, inventory *helm.Inventory, overdue bool) <-chan monitor.Observation
+	Pause(name string)
+	Forget(ctx context.Context, name string) error
+	Names() []string
+	AwaitUnheld(ctx context.Context, work *fleet.HelmWork, waiting func(why string)) error
+}
+
+// runner keeps one task for each Assignment that has work left or a release to follow. It is the store that a reflector fills.
 type runner struct {
 	ctx       context.Context
 	hub       client.WithWatch
 	installer Installer
+	monitor   Monitor
 	archives  *archiveCache
 	slots     *semaphore.Weighted
 	running   sync.WaitGroup
@@ -41,9 +54,9 @@ type runner struct {
 }
 
 // Run works on the Assignments in a hub namespace, so many at a time, until ctx ends.
-func Run(ctx context.Context, hub client.WithWatch, namespace string, installer Installer, concurrency int) {
+func Run(ctx context.Context, hub client.WithWatch, namespace string, installer Installer, releases Monitor, concurrency int) {
 	r := &runner{
-		ctx: ctx, hub: hub, installer: installer, archives: newArchiveCache(ctx, hub),
+		ctx: ctx, hub: hub, installer: installer, monitor: releases, archives: newArchiveCache(ctx, hub),
 		slots: semaphore.NewWeighted(int64(concurrency)), tasks: map[string]*task{},
 	}
 	source := &cache.ListWatch{
@@ -63,20 +76,24 @@ func Run(ctx context.Context, hub client.WithWatch, namespace string, installer 
 	r.running.Wait()
 }
 
-// observe takes note of an Assignment's newest state, which is nil if it is gone.
-func (r *runner) observe(name string, latest *fleet.Assignment) {
+// observe takes note of an Assignment's newest state.
+func (r *runner) observe(latest *fleet.Assignment) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t := r.tasks[name]
-	switch {
-	case t == nil && latest != nil && !latest.Done():
-		t = &task{runner: r, name: name, latest: latest, supersede: func(error) {}}
-		r.tasks[name] = t
+	switch t := r.tasks[latest.Name]; {
+	case t == nil && (!latest.Done() || latest.Spec.Intent == fleet.IntentOrphaned || followed(latest)):
+		t = &task{runner: r, latest: latest, supersede: func(error) {}}
+		r.tasks[latest.Name] = t
 		r.running.Go(t.run)
 	case t != nil && !sameSpec(t.latest, latest):
 		t.latest = latest
 		t.supersede(errSuperseded)
 	}
+}
+
+// vanished stands in for an Assignment that is gone, which only stops the work and uninstalls nothing.
+func vanished(name string) *fleet.Assignment {
+	return &fleet.Assignment{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: fleet.AssignmentSpec{Intent: fleet.IntentOrphaned}}
 }
 
 func sameSpec(a, b *fleet.Assignment) bool {
@@ -86,30 +103,29 @@ func sameSpec(a, b *fleet.Assignment) bool {
 func (r *runner) Add(object any) error { return r.Update(object) }
 
 func (r *runner) Update(object any) error {
-	assignment := object.(*fleet.Assignment)
-	r.observe(assignment.Name, assignment)
+	r.observe(object.(*fleet.Assignment))
 	return nil
 }
 
-// Delete only stops the work: an Assignment that vanishes uninstalls nothing.
 func (r *runner) Delete(object any) error {
-	r.observe(object.(*fleet.Assignment).Name, nil)
+	r.observe(vanished(object.(*fleet.Assignment).Name))
 	return nil
 }
 
 func (r *runner) Replace(objects []any, _ string) error {
 	latest := map[string]*fleet.Assignment{}
+	known := r.monitor.Names()
 	r.mu.Lock()
-	for name := range r.tasks {
-		latest[name] = nil
+	for _, name := range slices.AppendSeq(known, maps.Keys(r.tasks)) {
+		latest[name] = vanished(name)
 	}
 	r.mu.Unlock()
 	for _, object := range objects {
 		assignment := object.(*fleet.Assignment)
 		latest[assignment.Name] = assignment
 	}
-	for name, assignment := range latest {
-		r.observe(name, assignment)
+	for _, assignment := range latest {
+		r.observe(assignment)
 	}
 	return nil
 }

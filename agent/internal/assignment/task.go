@@ -14,6 +14,7 @@ import (
 	"flotilla.dev/agent/internal/helm"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/payload"
+	"flotilla.dev/shared/redact"
 	"flotilla.dev/shared/text"
 )
 
@@ -28,7 +29,6 @@ const (
 // task works on one Assignment until nothing is left to do. One release has one Assignment, so this is its lock.
 type task struct {
 	*runner
-	name string
 	// latest and supersede are guarded by the runner's mutex.
 	latest    *fleet.Assignment
 	supersede context.CancelCauseFunc
@@ -54,8 +54,8 @@ func (t *task) next(finished *fleet.Assignment) (*fleet.Assignment, context.Cont
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.supersede(nil)
-	if t.ctx.Err() != nil || t.latest == nil || t.latest.Done() || sameSpec(t.latest, finished) {
-		delete(t.tasks, t.name)
+	if t.ctx.Err() != nil || sameSpec(t.latest, finished) {
+		delete(t.tasks, t.latest.Name)
 		return nil, nil
 	}
 	var current context.Context
@@ -63,26 +63,38 @@ func (t *task) next(finished *fleet.Assignment) (*fleet.Assignment, context.Cont
 	return t.latest, current
 }
 
-// work returns once the spec is carried out and reported, or is no longer current. Retries never run out.
+// work returns once the spec is carried out and there is nothing to follow, or it is no longer current. Retries never run out.
 func (t *task) work(current context.Context, assignment *fleet.Assignment, reporter *reporter) {
 	logger := log.FromContext(t.ctx).WithValues("owner", assignment.Spec.Owner.String(), "intent", assignment.Spec.Intent)
 	retry := backoff.NewExponentialBackOff(
 		backoff.WithInitialInterval(time.Second), backoff.WithMaxInterval(maxRetryDelay), backoff.WithMaxElapsedTime(0))
-	for {
+	for settled := assignment.Done(); ; settled = false {
 		began := time.Now()
-		status, err := t.attempt(current, assignment, reporter)
+		done, err := t.step(current, assignment, reporter, settled)
 		if err != nil && current.Err() != nil {
 			return
 		}
-		measure(assignment.Spec.Intent, time.Since(began), err)
-		if err != nil {
-			logger.Error(err, "Assignment failed")
-			status.Phase, status.Message = fleet.AssignmentFailed, err.Error()
+		if done.acted {
+			measure(assignment.Spec.Intent, time.Since(began), err)
 		}
-		reporter.report(current, assignment.Generation, status)
-		if status.Phase == fleet.AssignmentApplied || status.Phase == fleet.AssignmentRemoved {
-			logger.Info("Assignment done", "revision", status.ReleaseRevision)
-			return
+		switch {
+		case err != nil:
+			logger.Error(err, "Assignment failed")
+			done.Phase, done.Message, done.Health, done.HealthMessage, done.Drift = fleet.AssignmentFailed, err.Error(), "", "", ""
+		case done.acted:
+			logger.Info("Assignment done", "revision", done.ReleaseRevision)
+		}
+		if done.Phase == fleet.AssignmentApplied && followed(assignment) {
+			if again := t.follow(current, assignment, reporter, done); !again {
+				return
+			}
+		} else {
+			if assignment.Spec.Intent != fleet.IntentOrphaned && assignment.Spec.Intent != fleet.IntentStopped {
+				reporter.report(current, assignment.Generation, done.AssignmentStatus)
+			}
+			if err == nil && done.FoundVersion == "" {
+				return
+			}
 		}
 		select {
 		case <-current.Done():
@@ -92,13 +104,52 @@ func (t *task) work(current context.Context, assignment *fleet.Assignment, repor
 	}
 }
 
-// attempt acts once, and returns the status that follows from it.
-func (t *task) attempt(current context.Context, assignment *fleet.Assignment, reporter *reporter) (fleet.AssignmentStatus, error) {
-	status, spec := reporter.status, assignment.Spec
-	status.FoundVersion = ""
-	if part := spec.NotUnderstood(); part != "" {
-		return status, payload.TooNew(part)
+// outcome is the status that follows from a step, and what else the step has learnt.
+type outcome struct {
+	fleet.AssignmentStatus
+	acted     bool
+	inventory *helm.Inventory
+	secrets   *redact.Redactor
+}
+
+// step acts once, unless there is nothing to do or it must not.
+func (t *task) step(current context.Context, assignment *fleet.Assignment, reporter *reporter, settled bool) (outcome, error) {
+	done, spec := outcome{AssignmentStatus: reporter.status}, assignment.Spec
+	done.FoundVersion = ""
+	applied := done.Phase == fleet.AssignmentApplied && done.AppliedRevisionHash == spec.RevisionHash && spec.Intent == fleet.IntentPresent
+	part := spec.NotUnderstood()
+	if !followed(assignment) && spec.Intent != fleet.IntentAbsent || spec.Suspend || part != "" {
+		if err := t.monitor.Forget(current, assignment.Name); err != nil {
+			return done, err
+		}
 	}
+	switch {
+	case settled || spec.Intent == fleet.IntentOrphaned || spec.Intent == fleet.IntentStopped:
+		return done, nil
+	case part != "":
+		return done, payload.TooNew(part)
+	case spec.Suspend && applied:
+		return done, nil
+	case spec.Suspend:
+		done.Phase, done.Message = fleet.AssignmentWorking, "suspended"
+		return done, nil
+	}
+	if spec.Helm != nil {
+		err := t.monitor.AwaitUnheld(current, spec.Helm, func(why string) {
+			done.Phase, done.Message = fleet.AssignmentWorking, why
+			reporter.report(current, assignment.Generation, done.AssignmentStatus)
+		})
+		if err != nil {
+			return done, err
+		}
+	}
+	done.acted = true
+	return t.attempt(current, assignment, reporter, done)
+}
+
+// attempt applies or uninstalls. It returns the earlier outcome with an error.
+func (t *task) attempt(current context.Context, assignment *fleet.Assignment, reporter *reporter, status outcome) (outcome, error) {
+	spec := assignment.Spec
 	if err := t.slots.Acquire(current, 1); err != nil {
 		return status, err
 	}
@@ -108,7 +159,7 @@ func (t *task) attempt(current context.Context, assignment *fleet.Assignment, re
 
 	work := ptr.Deref(spec.Helm, fleet.HelmWork{})
 	request := helm.Request{
-		HelmWork: work, Owner: spec.Owner, FirstContact: status.AppliedRevisionHash == "", Superseded: current,
+		HelmWork: work, Owner: spec.Owner, Account: spec.ServiceAccount, FirstContact: status.AppliedRevisionHash == "", Superseded: current,
 		Archive: func(context.Context) ([]byte, error) { return t.archives.get(work.Chart.Digest) },
 		Waiting: func(what string) func() {
 			leaveSlot()
@@ -125,11 +176,15 @@ func (t *task) attempt(current context.Context, assignment *fleet.Assignment, re
 	if spec.Helm == nil && request.Payload.Item == nil {
 		return status, payload.TooNew("it is neither a release nor manifests")
 	}
+	t.monitor.Pause(assignment.Name)
 	if spec.Intent == fleet.IntentAbsent {
+		if err := t.monitor.Forget(current, assignment.Name); err != nil {
+			return status, err
+		}
 		if err := t.installer.Uninstall(t.ctx, request); err != nil {
 			return status, err
 		}
-		return fleet.AssignmentStatus{Phase: fleet.AssignmentRemoved}, nil
+		return outcome{AssignmentStatus: fleet.AssignmentStatus{Phase: fleet.AssignmentRemoved}, acted: true}, nil
 	}
 	result, err := t.installer.Apply(t.ctx, request)
 	if err == nil && result.Item != nil {
@@ -143,8 +198,10 @@ func (t *task) attempt(current context.Context, assignment *fleet.Assignment, re
 		status.Message = fmt.Sprintf("found the release at version %s, which an empty version keeps", result.FoundVersion)
 		return status, nil
 	}
-	return fleet.AssignmentStatus{
+	secrets := &redact.Redactor{}
+	secrets.Add(request.Payload.Sensitive...)
+	return outcome{fleet.AssignmentStatus{
 		Phase: fleet.AssignmentApplied, AppliedRevisionHash: spec.RevisionHash, ReleaseRevision: int32(result.Revision),
 		Notes: result.Notes, Message: strings.Join(result.Warnings, "; "),
-	}, nil
+	}, true, result.Inventory, secrets}, nil
 }

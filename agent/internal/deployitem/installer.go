@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"flotilla.dev/agent/internal/helm"
+	"flotilla.dev/agent/internal/kubeapi"
 	"flotilla.dev/agent/internal/manifest"
 	"flotilla.dev/agent/internal/observe"
 	"flotilla.dev/shared/deployer"
@@ -37,12 +38,13 @@ type job struct {
 	secrets redact.Redactor
 }
 
-func (i *Installer) newJob(request helm.Request) *job {
+func (i *Installer) newJob(request helm.Request) (_ *job, err error) {
 	j := &job{Installer: i, request: request, work: *request.Payload.Item}
 	j.secrets.Add(request.Payload.Sensitive...)
 	j.set = &manifest.Set{Cluster: i.Cluster, Owner: request.Owner, Work: &j.work, Client: i.Client, Namespace: i.Namespace, Stamp: i.Triggers.Stamp}
 	j.set.Waiting = func(what string) func() { return request.Waiting(j.secrets.Text(what)) }
-	return j
+	j.set.Dynamic, err = i.Engine.Objects(request.Account)
+	return j, err
 }
 
 func (j *job) masked(err error) error {
@@ -57,7 +59,10 @@ func (i *Installer) Apply(ctx context.Context, request helm.Request) (helm.Resul
 	if request.Payload.Item == nil {
 		return i.Engine.Apply(ctx, request)
 	}
-	j := i.newJob(request)
+	j, err := i.newJob(request)
+	if err != nil {
+		return helm.Result{}, err
+	}
 	result, err := j.apply(ctx)
 	return result, j.masked(err)
 }
@@ -67,7 +72,10 @@ func (i *Installer) Uninstall(ctx context.Context, request helm.Request) error {
 	if request.Payload.Item == nil || request.Payload.Item.Release {
 		return i.Engine.Uninstall(ctx, request)
 	}
-	j := i.newJob(request)
+	j, err := i.newJob(request)
+	if err != nil {
+		return err
+	}
 	return j.masked(j.set.Delete(request.Superseded))
 }
 
@@ -118,9 +126,9 @@ func (j *job) applyManifests(ctx context.Context) ([]deployer.Managed, error) {
 		}
 		j.work.Manifests = append(j.work.Manifests, deployer.Manifest{Manifest: encoded})
 	}
-	if j.request.CreateNamespace {
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: j.request.Namespace}}
-		if err := j.Client.Create(ctx, namespace); client.IgnoreAlreadyExists(err) != nil {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: j.request.Namespace}}
+	if j.request.CreateNamespace && j.Client.Get(ctx, client.ObjectKeyFromObject(namespace), namespace) != nil {
+		if err := kubeapi.CreateNamespace(ctx, j.set.Dynamic, namespace); err != nil {
 			return nil, err
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"flotilla.dev/agent/internal/kubeapi"
 	"flotilla.dev/agent/internal/releasestore"
 	"flotilla.dev/agent/internal/render"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
@@ -41,7 +42,7 @@ func (r *run) marks() (releasestore.Marks, error) {
 
 func (r *run) apply() (Result, error) {
 	marks, err := r.marks()
-	if err != nil {
+	if err = cmp.Or(err, r.checkAccount()); err != nil {
 		return Result{}, err
 	}
 	if marked := r.history.Revisions().Marked(); marked != nil && r.FirstContact &&
@@ -74,6 +75,8 @@ func (r *run) apply() (Result, error) {
 	result := r.result()
 	if r.Payload.Item != nil {
 		result.Objects, err = r.deployedObjects()
+	} else {
+		result.Inventory, err = r.inventory()
 	}
 	return result, err
 }
@@ -224,7 +227,7 @@ func (r *run) ensureNamespace(rendered *render.Output) error {
 	if rendered.OwnsNamespace {
 		r.claim(namespace)
 	}
-	return client.IgnoreAlreadyExists(r.client.Create(r.ctx, namespace))
+	return kubeapi.CreateNamespace(r.ctx, r.dynamic, namespace)
 }
 
 func (r *run) result() Result {

@@ -66,6 +66,8 @@ func NewEngine(config *rest.Config, c client.Client, discovery *kubeapi.Discover
 type Request struct {
 	fleet.HelmWork
 	Owner fleet.Owner
+	// Account, if set, is impersonated for all but the release's history.
+	Account fleet.Account
 	// Payload and Archive are needed only by Apply, which fetches the archive only if it has to.
 	Payload payload.Payload
 	Archive func(context.Context) ([]byte, error)
@@ -84,6 +86,8 @@ type Result struct {
 	Warnings []string
 	// FoundVersion is set, and nothing was done, if KeepVersion met a release at another version.
 	FoundVersion string
+	// Inventory is what a request's release now has on the cluster. It is not masked.
+	Inventory *Inventory
 	// Objects and Item are for a DeployItem, and are not masked: the release's objects, and what goes back to the hub.
 	Objects []corev1.ObjectReference
 	Item    *deployer.Result
@@ -111,6 +115,9 @@ func (e *Engine) do(ctx context.Context, request Request, act func(*run) (Result
 	defer stopRecording()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(recordingGrace, stopRecording) })()
 
+	if e, err = e.as(request.Account); err != nil {
+		return Result{}, err
+	}
 	r := &run{Engine: e, Request: request, ctx: ctx, recording: recording, unmarked: map[identity]bool{}}
 	r.secrets.Add(request.Payload.Sensitive...)
 	if r.history, err = releasestore.Open(ctx, e.client, request.Namespace, request.ReleaseName); err != nil {

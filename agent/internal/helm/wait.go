@@ -83,7 +83,7 @@ func (r *run) watchOnce(ctx context.Context, object *resource.Info, met conditio
 	options.ResourceVersion = list.GetResourceVersion()
 	watcher, err := objects.Watch(ctx, options)
 	if err != nil {
-		return false, nil //nolint:nilerr // the caller tries again until its deadline
+		return false, nil // the caller tries again until its deadline
 	}
 	defer watcher.Stop()
 	for event := range watcher.ResultChan() {

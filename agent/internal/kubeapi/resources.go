@@ -3,6 +3,7 @@ package kubeapi
 import (
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,4 +53,14 @@ func HasObjects(ctx context.Context, c dynamic.Interface, live *unstructured.Uns
 	}
 	list, err := c.Resource(served[0]).List(ctx, metav1.ListOptions{Limit: 1})
 	return err == nil && len(list.Items) > 0, client.IgnoreNotFound(err)
+}
+
+// CreateNamespace creates a namespace unless it exists.
+func CreateNamespace(ctx context.Context, c dynamic.Interface, namespace *corev1.Namespace) error {
+	namespace.APIVersion, namespace.Kind = "v1", "Namespace"
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(namespace)
+	if err == nil {
+		_, err = c.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Create(ctx, &unstructured.Unstructured{Object: content}, metav1.CreateOptions{})
+	}
+	return client.IgnoreAlreadyExists(err)
 }

@@ -24,8 +24,8 @@ import (
 	"flotilla.dev/shared/version"
 )
 
-// heartbeatPeriod lets three heartbeats go missing before the hub calls a cluster silent.
-const heartbeatPeriod = 15 * time.Second
+// patience bounds one heartbeat.
+const patience = 15 * time.Second
 
 // errPending asks for another heartbeat soon, and is no fault.
 var errPending = errors.New("waiting for the hub to accept this cluster")
@@ -36,6 +36,8 @@ type Link struct {
 	Local       client.Client
 	LocalConfig *rest.Config
 	Namespace   string
+	// Period is the time between heartbeats.
+	Period time.Duration
 	// KubernetesVersion returns the version of the agent's cluster.
 	KubernetesVersion func() (string, error)
 	// JoinChanged signals that the join Secret has changed.
@@ -54,16 +56,21 @@ type Link struct {
 func (l *Link) Start(ctx context.Context) error {
 	defer l.disconnect()
 	retry := backoff.NewExponentialBackOff(
-		backoff.WithInitialInterval(100*time.Millisecond), backoff.WithMaxInterval(heartbeatPeriod/2), backoff.WithMaxElapsedTime(0))
-	for logged := ""; ; {
+		backoff.WithInitialInterval(100*time.Millisecond), backoff.WithMaxInterval(l.Period/2), backoff.WithMaxElapsedTime(0))
+	for logged, began := "", time.Now(); ; {
 		err := l.beat(ctx)
+		if err == nil {
+			l.reached.Store(true)
+		} else if !l.reached.Load() && time.Since(began) > patience && l.readyPeer(ctx) {
+			return fmt.Errorf("giving way to an agent that has reached the hub: %w", err)
+		}
 		if l.joinErr != nil {
 			err = l.joinErr
 		}
 		pause, state := retry.NextBackOff(), fmt.Sprint(err)
 		if err == nil {
 			retry.Reset()
-			pause, state = wait.Jitter(heartbeatPeriod, 0.1), "Connected to the hub"
+			pause, state = wait.Jitter(l.Period, 0.1), "Connected to the hub"
 		}
 		switch {
 		case state == logged || ctx.Err() != nil:
@@ -87,7 +94,7 @@ func (l *Link) Start(ctx context.Context) error {
 }
 
 func (l *Link) beat(lifetime context.Context) error {
-	ctx, cancel := context.WithTimeout(lifetime, heartbeatPeriod)
+	ctx, cancel := context.WithTimeout(lifetime, patience)
 	defer cancel()
 	current, err := l.credential(ctx)
 	if err != nil {

@@ -3,13 +3,16 @@ package link
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"flotilla.dev/agent/internal/kubeapi"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 )
 
@@ -48,4 +51,23 @@ func (l *Link) Reached(request *http.Request) error {
 	}
 	l.reached.Store(true)
 	return nil
+}
+
+// readyPeer reports whether another agent has reached the hub. One that never has must not keep the lead from it.
+func (l *Link) readyPeer(ctx context.Context) bool {
+	var pods corev1.PodList
+	_ = l.Local.List(ctx, &pods, client.InNamespace(l.Namespace), client.MatchingLabels{"app.kubernetes.io/name": kubeapi.AgentName}) // no news is no peer
+	// A simulated node calls any pod ready, and gives none an address.
+	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
+		return pod.DeletionTimestamp == nil && pod.Status.PodIP != "" && len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].Ready
+	})
+}
+
+// RefuseIfRegistered keeps an agent without a link from replacing one that a hub depends on.
+func RefuseIfRegistered(ctx context.Context, local client.Client, namespace string) error {
+	stored, err := (&Link{Local: local, Namespace: namespace}).load(ctx, credentialSecret)
+	if stored.token != "" {
+		return fmt.Errorf("this cluster is registered with a hub: to run for triggers only, first delete the Secret %s/%s", namespace, credentialSecret)
+	}
+	return err
 }

@@ -22,11 +22,12 @@ type Driver struct {
 	err     error
 }
 
-// Memory returns a driver with copies of the revisions that Helm uses. Writes to it go nowhere.
-func (h *History) Memory(ctx context.Context) (*driver.Memory, error) {
+// Memory returns a driver with copies of the revisions that Helm uses, and of any others given. Writes to it go nowhere.
+func (h *History) Memory(ctx context.Context, others ...*Revision) (*driver.Memory, error) {
 	memory := driver.NewMemory()
-	for _, r := range slices.Compact([]*Revision{h.Revisions().Deployed(), h.Last()}) {
-		if r == nil {
+	wanted := append(others, h.Revisions().Deployed(), h.Last())
+	for _, r := range h.revisions {
+		if !slices.Contains(wanted, r) {
 			continue
 		}
 		content, err := h.Content(ctx, r)
@@ -35,7 +36,7 @@ func (h *History) Memory(ctx context.Context) (*driver.Memory, error) {
 		}
 		err = memory.Create(h.key(r.Version), &release.Release{
 			Name: h.name, Namespace: h.namespace, Version: r.Version, Info: new(r.Info), Labels: maps.Clone(r.labels),
-			Manifest: content.Manifest, Hooks: cloneHooks(content.Hooks),
+			Config: content.Config, Manifest: content.Manifest, Hooks: cloneHooks(content.Hooks),
 		})
 		if err != nil {
 			return nil, err
@@ -53,8 +54,8 @@ func cloneHooks(hooks []*release.Hook) (clones []*release.Hook) {
 }
 
 // Driver returns a driver that gives the revision it creates these marks and this chart.
-func (h *History) Driver(ctx context.Context, marks Marks, chart json.RawMessage) (*Driver, error) {
-	memory, err := h.Memory(ctx)
+func (h *History) Driver(ctx context.Context, marks Marks, chart json.RawMessage, others ...*Revision) (*Driver, error) {
+	memory, err := h.Memory(ctx, others...)
 	return &Driver{Memory: memory, ctx: ctx, history: h, marks: marks, chart: chart}, err
 }
 

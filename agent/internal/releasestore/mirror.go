@@ -18,8 +18,8 @@ import (
 const (
 	helmSecretType = "helm.sh/release.v1"
 	helmSecretKey  = "release"
-	// annotationMirror marks a Helm Secret that the agent wrote last. The Helm CLI drops it when it writes one.
-	annotationMirror = "flotilla.dev/mirror"
+	// AnnotationMirror marks a Helm Secret that the agent wrote last. The Helm CLI drops it when it writes one.
+	AnnotationMirror = "flotilla.dev/mirror"
 )
 
 var errTooLarge = errors.New("too large for a Helm Secret")
@@ -42,7 +42,7 @@ func (h *History) Mirrored() bool {
 // mirrors reports whether a revision's Helm Secret is there and current.
 func (h *History) mirrors(r *Revision) bool {
 	secret := h.secrets[r.Version]
-	return secret != nil && secret.Annotations[annotationMirror] != "" && secret.Labels["status"] == r.Info.Status.String()
+	return secret != nil && secret.Annotations[AnnotationMirror] != "" && secret.Labels["status"] == r.Info.Status.String()
 }
 
 // writeMirror stores a revision whose content is loaded as a Helm Secret. Creating it is also the lock
@@ -65,7 +65,7 @@ func (h *History) writeMirror(ctx context.Context, r *Revision) error {
 		ObjectMeta: h.objectMeta(r, old != nil), Type: helmSecretType,
 		Data: map[string][]byte{helmSecretKey: base64.StdEncoding.AppendEncode(nil, packed)},
 	}
-	secret.Annotations[annotationMirror] = "true"
+	secret.Annotations[AnnotationMirror] = "true"
 	if old == nil {
 		err = h.client.Create(ctx, secret)
 	} else {
@@ -99,7 +99,7 @@ func (h *History) absorb(ctx context.Context, secrets []corev1.Secret) error {
 	}
 	for _, version := range slices.Sorted(maps.Keys(h.secrets)) {
 		secret := h.secrets[version]
-		if known := h.find(version); known != nil && secret.Annotations[annotationMirror] != "" && (h.mirrors(known) || !h.Mirrored()) {
+		if known := h.find(version); known != nil && secret.Annotations[AnnotationMirror] != "" && (h.mirrors(known) || !h.Mirrored()) {
 			continue
 		}
 		record := helmRecord{Content: &Content{}}

@@ -38,6 +38,8 @@ type Marks struct {
 	Fingerprint string `json:"-"`
 	// TakenOver says that another tool made the revision, so its objects may lack Helm's ownership marks.
 	TakenOver bool `json:"takenOver,omitempty"`
+	// Restores says that the revision undoes a change by hand, with the content of an earlier one.
+	Restores bool `json:"restores,omitempty"`
 	// Guarded says that some of its values came from Secrets.
 	Guarded bool `json:"guarded,omitempty"`
 	// MaskedNotes, if the notes hold secrets, and Warning are what to report. Only a rendering can work them out.

@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -118,6 +119,12 @@ func (t trial) request(ctx context.Context, archive string) error {
 			return false, err
 		}
 		if latest.Status.Phase == appv1.PhaseFailed {
+			return false, errors.New(latest.Status.Reason)
+		}
+		if drifted := meta.FindStatusCondition(latest.Status.Conditions, appv1.ConditionDrifted); drifted != nil && drifted.Status == metav1.ConditionTrue {
+			return false, errors.New("drift: " + drifted.Message)
+		}
+		if strings.Contains(latest.Status.Reason, "state is unknown") {
 			return false, errors.New(latest.Status.Reason)
 		}
 		return latest.Status.Phase == appv1.PhaseSynced, nil

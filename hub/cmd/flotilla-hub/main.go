@@ -14,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"flotilla.dev/hub/internal/archives"
 	"flotilla.dev/hub/internal/assignment"
@@ -41,6 +42,8 @@ var (
 	pollInterval    = flag.Duration("poll-interval", 2*time.Minute, "how often repositories and registries are asked for new versions")
 	allowLoopback   = flag.Bool("allow-loopback-sources", false, "let charts come from the hub's own host")
 	globalNamedOnly = flag.Bool("global-named-only", true, "keep the hub's own cluster out of installToAllClusters")
+	globalAccess    = flag.String("global-access", "[]", "spec.access of the hub's own cluster, in JSON")
+	silentAfter     = flag.Duration("silent-after", time.Minute, "how long a cluster stays Ready without a heartbeat")
 	agentImage      = flag.String("agent-image", "", "the image that kubectl flotilla register installs, as repository:tag")
 	blobRetention   = flag.Duration("blob-retention", time.Hour, "how long a chart archive stays after its last use")
 	pickupTimeout   = flag.Duration("pickup-timeout", 5*time.Minute, "how long a DeployItem of an unknown type waits for a deployer; 0 is for ever")
@@ -56,6 +59,10 @@ func main() {
 }
 
 func run(ctx context.Context, options process.Options) error {
+	var access []fleet.Access
+	if err := yaml.UnmarshalStrict([]byte(*globalAccess), &access); err != nil {
+		return fmt.Errorf("--global-access: %w", err)
+	}
 	manager, err := options.NewManager(cache.Options{DefaultTransform: process.SlimMetadata, ByObject: cluster.CacheLimits()})
 	if err != nil {
 		return err
@@ -87,7 +94,9 @@ func run(ctx context.Context, options process.Options) error {
 		installation.Setup(manager, landscapes, renderers),
 		execution.Setup(manager, landscapes),
 		deployitem.Setup(ctx, manager, deployitem.Options{Store: landscapes, Catalog: charts, Assignments: assignments, PickupTimeout: *pickupTimeout}),
-		cluster.Setup(ctx, manager, cluster.Options{HubNamespace: options.Namespace, GlobalNamedOnly: *globalNamedOnly, AgentImage: *agentImage}),
+		cluster.Setup(ctx, manager, cluster.Options{
+			SilentAfter: *silentAfter, HubNamespace: options.Namespace, GlobalNamedOnly: *globalNamedOnly, GlobalAccess: access, AgentImage: *agentImage,
+		}),
 		chartrepo.Setup(ctx, manager, chartrepo.Options{Catalog: charts, PollInterval: *pollInterval, ServerURL: *serverURL}),
 		helmrequest.Setup(ctx, manager, helmrequest.Options{Catalog: charts, Assignments: assignments, PollInterval: *pollInterval}),
 		manager.Add(census.Census{Cache: manager.GetCache()}),

@@ -57,6 +57,9 @@ func (c *Collector) referenced(ctx context.Context) (map[string]bool, error) {
 		}
 	}
 	for _, request := range requests.Items {
+		for _, kept := range request.Status.Revisions {
+			used[kept.Chart.Digest] = true
+		}
 		if request.Status.Chart != nil {
 			used[request.Status.Chart.Digest] = true
 		}

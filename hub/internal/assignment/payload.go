@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -58,7 +59,7 @@ type Payload struct {
 
 	owner      fleet.Owner
 	assignment string
-	chunks     [][]byte
+	chunks     func() [][]byte
 	result     string
 }
 
@@ -68,14 +69,14 @@ func (w *Writer) NewPayload(owner fleet.Owner, assignment string, content payloa
 	if err != nil {
 		return nil, err
 	}
-	p := &Payload{owner: owner, assignment: assignment, chunks: payload.Chunks(encoded)}
+	p := &Payload{owner: owner, assignment: assignment, chunks: sync.OnceValue(func() [][]byte { return payload.Chunks(encoded) })}
 	// One chunk is named by what it decodes to, which no change in the compressor affects.
-	identity := any(json.RawMessage(encoded))
-	if len(p.chunks) > 1 {
-		identity = p.chunks
+	identity, count := any(json.RawMessage(encoded)), 1
+	if len(encoded) > payload.ChunkSize/2 && len(p.chunks()) > 1 {
+		identity, count = p.chunks(), len(p.chunks())
 	}
 	hash, err := w.Hash(owner, assignment, identity)
-	for i := range p.chunks {
+	for i := range count {
 		p.Names = append(p.Names, names.Derive(owner.Name, hash, strconv.Itoa(i)))
 	}
 	return p, err
@@ -114,7 +115,7 @@ func (w *Writer) storePayload(ctx context.Context, namespace string, p *Payload,
 			Type: payloadType,
 		}
 		if name != p.result {
-			secret.Immutable, secret.Data = new(true), map[string][]byte{payload.Key: p.chunks[i]}
+			secret.Immutable, secret.Data = new(true), map[string][]byte{payload.Key: p.chunks()[i]}
 		}
 		if err := w.client.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {
 			return err

@@ -4,11 +4,12 @@ package assignment
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/semaphore"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,15 +30,29 @@ type Writer struct {
 	live   client.Reader
 	key    []byte
 	writes *semaphore.Weighted
+	recent recentWrites
 }
 
 // NewWriter returns a Writer. The hub's namespace holds the key of its hashes.
 func NewWriter(ctx context.Context, manager ctrl.Manager, namespace string) (*Writer, error) {
 	w := &Writer{client: manager.GetClient(), live: manager.GetAPIReader(), writes: semaphore.NewWeighted(MaxWrites)}
+	w.recent.byOwner = map[fleet.Owner]map[client.ObjectKey]recentWrite{}
 	if err := w.loadKey(ctx, namespace); err != nil {
 		return nil, fmt.Errorf("reading Secret %s/%s: %w", namespace, keySecret, err)
 	}
-	err := manager.GetFieldIndexer().IndexField(ctx, &fleet.Assignment{}, indexOwner, func(object client.Object) []string {
+	informer, err := manager.GetCache().GetInformer(ctx, &fleet.Assignment{})
+	if err != nil {
+		return nil, err
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{DeleteFunc: func(object any) {
+		if gone, known := object.(*fleet.Assignment); known {
+			w.recent.forget(gone)
+		}
+	}})
+	if err != nil {
+		return nil, err
+	}
+	err = manager.GetFieldIndexer().IndexField(ctx, &fleet.Assignment{}, indexOwner, func(object client.Object) []string {
 		return []string{object.(*fleet.Assignment).Spec.Owner.String()}
 	})
 	if err != nil {
@@ -69,11 +84,14 @@ func Released(a *fleet.Assignment) bool {
 
 // All returns an owner's Assignments. Callers must not change them.
 func (w *Writer) All(ctx context.Context, owner fleet.Owner) (all []*fleet.Assignment, err error) {
-	var list fleet.AssignmentList
-	err = w.client.List(ctx, &list, client.MatchingFields{indexOwner: owner.String()}, client.UnsafeDisableDeepCopy)
-	for i := range list.Items {
-		all = append(all, &list.Items[i])
-	}
+	all = w.recent.over(owner, func() (cached []*fleet.Assignment) {
+		var list fleet.AssignmentList
+		err = w.client.List(ctx, &list, client.MatchingFields{indexOwner: owner.String()}, client.UnsafeDisableDeepCopy)
+		for i := range list.Items {
+			cached = append(cached, &list.Items[i])
+		}
+		return cached
+	})
 	return all, err
 }
 
@@ -87,22 +105,27 @@ func (w *Writer) Owned(ctx context.Context, owner fleet.Owner) (map[string]*flee
 	return owned, err
 }
 
-// Put makes an Assignment's spec the given one, and returns the Assignment. If the payload is not nil
-// it is stored first, and spec.Payload must be its Names.
-func (w *Writer) Put(ctx context.Context, key client.ObjectKey, spec fleet.AssignmentSpec, payload *Payload) (*fleet.Assignment, error) {
+// InPlace reports whether an Assignment, which may be nil, is as desired and has its payload.
+func (w *Writer) InPlace(ctx context.Context, a *fleet.Assignment, desired Desired) bool {
+	return a != nil && desired.matches(a) && !w.recent.has(a.Spec.Owner, client.ObjectKeyFromObject(a)) &&
+		!slices.ContainsFunc(a.Spec.Payload, func(name string) bool { return partial.Secret.ResourceVersion(ctx, w.client, a.Namespace, name) == "" })
+}
+
+// Put makes an Assignment as desired, after storing any payload, and returns it. Callers must not change it.
+func (w *Writer) Put(ctx context.Context, key client.ObjectKey, desired Desired) (*fleet.Assignment, error) {
 	if err := w.writes.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer w.writes.Release(1)
-	written, err := w.put(ctx, w.client, key, spec, payload)
+	written, err := w.put(ctx, w.client, key, desired)
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
-		return w.put(ctx, w.live, key, spec, payload)
+		return w.put(ctx, w.live, key, desired)
 	}
 	return written, err
 }
 
-func (w *Writer) put(ctx context.Context, reader client.Reader, key client.ObjectKey, spec fleet.AssignmentSpec, payload *Payload) (*fleet.Assignment, error) {
-	current := &fleet.Assignment{}
+func (w *Writer) put(ctx context.Context, reader client.Reader, key client.ObjectKey, desired Desired) (*fleet.Assignment, error) {
+	current, spec := &fleet.Assignment{}, desired.Spec
 	err := reader.Get(ctx, key, current)
 	if client.IgnoreNotFound(err) != nil {
 		return nil, err
@@ -117,24 +140,36 @@ func (w *Writer) put(ctx context.Context, reader client.Reader, key client.Objec
 		}
 		exists = false
 	}
-	unchanged := exists && equality.Semantic.DeepEqual(current.Spec, spec)
-	if err := w.storePayload(ctx, key.Namespace, payload, unchanged); err != nil {
+	unchanged := exists && desired.matches(current)
+	if err := w.storePayload(ctx, key.Namespace, desired.Payload, unchanged); err != nil {
 		return nil, err
 	}
-	switch {
-	case unchanged:
+	if unchanged && (reader == w.live || !w.recent.has(spec.Owner, key)) {
 		return current, nil
-	case exists:
-		current.Spec = *spec.DeepCopy()
-		return current, w.client.Update(ctx, current)
-	default:
-		created := &fleet.Assignment{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}, Spec: *spec.DeepCopy()}
-		return created, w.client.Create(ctx, created)
 	}
+	if !exists {
+		current = &fleet.Assignment{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	}
+	current.Spec = *spec.DeepCopy()
+	if track := desired.Track.annotation(); track != "" {
+		metav1.SetMetaDataAnnotation(&current.ObjectMeta, annotationTrack, track)
+	} else {
+		delete(current.Annotations, annotationTrack)
+	}
+	if exists {
+		err = w.client.Update(ctx, current)
+	} else {
+		err = w.client.Create(ctx, current)
+	}
+	if err == nil {
+		w.recent.add(current)
+	}
+	return current, err
 }
 
 // Delete removes an Assignment that has not changed since it was read. That uninstalls nothing.
 func (w *Writer) Delete(ctx context.Context, a *fleet.Assignment) error {
+	w.recent.forget(a)
 	return client.IgnoreNotFound(w.client.Delete(ctx, a.DeepCopy(), client.Preconditions{UID: &a.UID, ResourceVersion: &a.ResourceVersion}))
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -32,16 +34,16 @@ import (
 const agentNamespace = "flotilla-system"
 
 type registration struct {
-	name                 string
-	labels               map[string]string
-	clusterKubeconfig    string
-	hubServer            string
-	hubCA                string
-	image                string
-	bootstrap            bool
-	clusterServer        string
-	valueFiles, settings []string
-	timeout              time.Duration
+	name                      string
+	labels                    map[string]string
+	clusterKubeconfig         string
+	hubServer                 string
+	hubCA                     string
+	image                     string
+	bootstrap, credentialOnly bool
+	clusterServer             string
+	valueFiles, settings      []string
+	timeout                   time.Duration
 
 	hub connection
 	// values are those of the agent's chart.
@@ -73,6 +75,7 @@ func registerCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 	cmd.Flags().StringVar(&r.hubCA, "hub-ca", "", "a file with the CA of that address, if not the one in your kubeconfig")
 	cmd.Flags().StringVar(&r.image, "image-repository", "", "the agent's image, without a tag, if not the one that the hub was installed with")
 	cmd.Flags().BoolVar(&r.bootstrap, "bootstrap", false, "run the agent on a cluster that has no network plugin yet")
+	cmd.Flags().BoolVar(&r.credentialOnly, "credential-only", false, "leave the agent that the cluster has as it is, and give it only a new join token")
 	cmd.Flags().StringVar(&r.clusterServer, "cluster-server", "", "for --bootstrap, the cluster's API address as its nodes reach it, if not the one in --cluster-kubeconfig")
 	cmd.Flags().StringArrayVarP(&r.valueFiles, "values", "f", nil, "a values file for the agent's chart")
 	cmd.Flags().StringArrayVar(&r.settings, "set", nil, "a value for the agent's chart, as for helm --set")
@@ -116,10 +119,23 @@ func (r *registration) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	join["namespace"] = cluster.Status.Namespace
+	customized := len(r.values) > 0
 	r.defaultImage(cluster.Status.InstallImage)
 	agent, err := renderAgent(r.values, join)
 	if err != nil {
 		return err
+	}
+	if r.clusterKubeconfig != "" && !r.credentialOnly {
+		managed, err := agent.followHistory(ctx, target)
+		if err != nil {
+			return err
+		}
+		if r.credentialOnly = managed && !customized; r.credentialOnly {
+			say(r.notes, "A HelmRequest keeps this agent up to date, so it gets only a new join token.")
+		}
+	}
+	if r.credentialOnly {
+		agent.objects, agent.release = slices.DeleteFunc(agent.objects, func(object *unstructured.Unstructured) bool { return !outsideRelease(object) }), nil
 	}
 	if r.clusterKubeconfig == "" {
 		return agent.print(out)

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"slices"
 	"strconv"
 
 	"helm.sh/helm/v3/pkg/release"
@@ -31,7 +30,7 @@ import (
 // outside it the namespace and the join Secret, which that request must neither know nor prune.
 type agentInstall struct {
 	objects []*unstructured.Unstructured
-	release release.Release
+	release *release.Release
 }
 
 func outsideRelease(object *unstructured.Unstructured) bool {
@@ -53,7 +52,7 @@ func renderAgent(values, join map[string]any) (*agentInstall, error) {
 		}
 	}
 	now := helmtime.Now()
-	return &agentInstall{objects, release.Release{
+	return &agentInstall{objects, &release.Release{
 		Name: chartfs.Agent, Namespace: agentNamespace, Version: 1, Chart: chart, Config: values, Manifest: released,
 		Info: &release.Info{FirstDeployed: now, LastDeployed: now, Status: release.StatusDeployed, Description: "Registered"},
 	}}, errors.Join(loadErr, releasedErr, allErr, err)
@@ -61,6 +60,9 @@ func renderAgent(values, join map[string]any) (*agentInstall, error) {
 
 // record returns the Secret in which Helm keeps the release.
 func (a *agentInstall) record() (*corev1.Secret, error) {
+	if a.release == nil {
+		return nil, nil
+	}
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
 	err := errors.Join(json.NewEncoder(zip).Encode(a.release), zip.Close())
@@ -84,37 +86,51 @@ func (a *agentInstall) print(out io.Writer) error {
 	for _, object := range a.objects {
 		document(object)
 	}
-	document(record)
+	if a.release != nil {
+		document(record)
+	}
 	return err
 }
 
-func (a *agentInstall) install(ctx context.Context, target connection) error {
+// followHistory numbers the release after those that the cluster has, and reports whether a request manages its agent.
+func (a *agentInstall) followHistory(ctx context.Context, target connection) (managed bool, err error) {
 	var history corev1.SecretList
 	if err := target.List(ctx, &history, client.InNamespace(agentNamespace), client.MatchingLabels{"owner": "helm", "name": chartfs.Agent}); err != nil {
-		return err
+		return false, err
 	}
-	managed := false
 	for _, revision := range history.Items {
 		if version, _ := strconv.Atoi(revision.Labels["version"]); version >= a.release.Version {
 			a.release.Version, managed = version+1, revision.Annotations["flotilla.dev/owner"] != ""
 		}
 	}
-	// An agent that a request keeps up to date needs only the new credential, and must not be set back.
-	objects := a.objects
-	if managed = managed && target.Get(ctx, client.ObjectKey{Namespace: agentNamespace, Name: chartfs.Agent}, &appsv1.Deployment{}) == nil; managed {
-		objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return !outsideRelease(object) })
-	}
+	return managed && agentGeneration(ctx, target) > 0, nil
+}
+
+func agentGeneration(ctx context.Context, target connection) int64 {
+	var deployment appsv1.Deployment
+	_ = target.Get(ctx, client.ObjectKey{Namespace: agentNamespace, Name: chartfs.Agent}, &deployment) // without one it is 0
+	return deployment.Generation
+}
+
+func (a *agentInstall) install(ctx context.Context, target connection) error {
+	before := agentGeneration(ctx, target)
 	stale := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: agentNamespace, Name: fleet.LinkConfigMap}}
 	if err := target.Delete(ctx, stale); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	for _, object := range objects {
+	for _, object := range a.objects {
 		if err := target.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("flotilla-register"), client.ForceOwnership); err != nil {
 			return fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
+	// The old agent is revoked. Left to run, it would keep the lead until a new one is ready, which that needs the lead for.
+	if before > 0 && agentGeneration(ctx, target) != before {
+		if err := target.DeleteAllOf(ctx, &appsv1.ReplicaSet{}, client.InNamespace(agentNamespace), client.MatchingLabels{"app.kubernetes.io/name": chartfs.Agent}); err != nil {
+			return err
+		}
+	}
 	record, err := a.record()
-	if managed || err != nil {
+	if record == nil || err != nil {
 		return err
 	}
 	return target.Create(ctx, record)

@@ -3,6 +3,7 @@ package cluster
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -39,6 +40,10 @@ type Options struct {
 	// HubNamespace is where the agent of the hub's own cluster looks for its join Secret.
 	HubNamespace    string
 	GlobalNamedOnly bool
+	// GlobalAccess, unless empty, is the access of the hub's own cluster.
+	GlobalAccess []fleet.Access
+	// SilentAfter is how long a cluster stays Ready without a heartbeat.
+	SilentAfter time.Duration
 	// AgentImage is passed on to register.
 	AgentImage string
 }
@@ -127,6 +132,9 @@ func (r *reconciler) setDefaults(cluster *fleet.FleetCluster) {
 	metav1.SetMetaDataLabel(&cluster.ObjectMeta, fleet.LabelClusterName, cluster.Name)
 	if cluster.Name == fleet.GlobalCluster {
 		cluster.Spec.NamedOnly = r.GlobalNamedOnly
+		if len(r.GlobalAccess) > 0 {
+			cluster.Spec.Access = slices.Clone(r.GlobalAccess)
+		}
 	}
 }
 

@@ -17,11 +17,8 @@ import (
 	"flotilla.dev/shared/text"
 )
 
-const (
-	silentAfter = time.Minute
-	// maxReported bounds each string that an agent reports about itself.
-	maxReported = 64
-)
+// maxReported bounds each string that an agent reports about itself.
+const maxReported = 64
 
 // heartbeats remembers when each Lease last changed, by the hub's clock. An agent's clock is not trusted.
 type heartbeats struct {
@@ -93,7 +90,7 @@ func (r *reconciler) observeHeartbeat(ctx context.Context, cluster *fleet.FleetC
 			"another cluster, with UID %s, uses this cluster's token: register each under its own name", holder)
 	}
 	heard := r.beats.lastHeard(cluster.Name, ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time, fromOwner, wasAlive)
-	if left := time.Until(heard.Add(silentAfter)); left > 0 {
+	if left := time.Until(heard.Add(r.SilentAfter)); left > 0 {
 		setReady(metav1.ConditionTrue, fleet.ReasonConnected, "its agent sends heartbeats")
 		return left, nil
 	}

@@ -27,8 +27,11 @@ const slotWanted = "wanted"
 // errFetching is no fault: the download wakes the request when it ends.
 var errFetching = errors.New("fetching the chart")
 
+// errStarting is the status between the choice of a revision and its first Assignment.
+var errStarting = errors.New("starting a new revision")
+
 func inProgress(err error) bool {
-	return errors.Is(err, errFetching) || errors.Is(err, catalog.ErrNotReadYet)
+	return errors.Is(err, errStarting) || errors.Is(err, errFetching) || errors.Is(err, catalog.ErrNotReadYet)
 }
 
 // sourceOf returns at most one source, or none if the chart comes from a ChartRepo.

@@ -36,7 +36,7 @@ func (p *pass) contest(cluster *fleet.FleetCluster, current *fleet.Assignment, r
 		return current.Spec.Helm.Rivals, nil
 	}
 	for _, rival := range rivals {
-		if !targets(&rival, cluster) {
+		if !targetsOf(&rival)(cluster) {
 			continue
 		}
 		owner := ownerOf(client.ObjectKeyFromObject(&rival))

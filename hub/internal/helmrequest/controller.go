@@ -16,6 +16,8 @@ import (
 
 	"flotilla.dev/hub/internal/assignment"
 	"flotilla.dev/hub/internal/catalog"
+	"flotilla.dev/hub/internal/revision"
+	"flotilla.dev/hub/internal/values"
 	appv1 "flotilla.dev/shared/api/app/v1"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/jobs"
@@ -39,6 +41,8 @@ type reconciler struct {
 	events    events.EventRecorder
 	downloads *jobs.Set[client.ObjectKey, fleet.ChartRef]
 	edits     edits
+	source    values.Source
+	revisions *revision.Store
 }
 
 // Setup adds the controller to a manager.
@@ -46,6 +50,7 @@ func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
 	finished := &wake.Objects{}
 	r := &reconciler{
 		Options: options, client: manager.GetClient(), live: manager.GetAPIReader(), events: manager.GetEventRecorder("flotilla-hub"),
+		source: values.NewSource(manager.GetClient(), manager.GetAPIReader()), revisions: revision.NewStore(manager.GetClient(), manager.GetAPIReader()),
 	}
 	r.downloads = jobs.New[client.ObjectKey, fleet.ChartRef](ctx, func(key client.ObjectKey) {
 		finished.Wake(key)
@@ -70,7 +75,7 @@ func assignmentName(request *appv1.HelmRequest) string {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, item ctrl.Request) (ctrl.Result, error) {
-	p := &pass{reconciler: r, key: item.NamespacedName, request: &appv1.HelmRequest{}, polled: map[string]bool{}}
+	p := &pass{reconciler: r, key: item.NamespacedName, request: &appv1.HelmRequest{}, polled: map[string]bool{}, kept: map[int64]*edition{}}
 	err := p.run(ctx)
 	if apierrors.IsConflict(err) {
 		// The change that this pass missed is on its way to the cache, and starts another.
@@ -90,9 +95,19 @@ type pass struct {
 	// clusters holds all FleetClusters in the order of their names, and owned the request's Assignments by namespace.
 	clusters []fleet.FleetCluster
 	owned    map[string]*fleet.Assignment
+	targets  func(*fleet.FleetCluster) bool
+	// kept holds the earlier revisions that this pass has read, by number.
+	kept map[int64]*edition
 	// polled holds the slots of the downloads that are still of use.
 	polled  map[string]bool
 	recheck time.Duration
+}
+
+// recheckIn has the request looked at again after this time at the latest. Zero asks for nothing.
+func (p *pass) recheckIn(after time.Duration) {
+	if after > 0 && (p.recheck == 0 || after < p.recheck) {
+		p.recheck = after
+	}
 }
 
 func (p *pass) run(ctx context.Context) (err error) {
@@ -105,6 +120,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if p.flag(appv1.AnnotationNoSync) {
 		return nil
 	}
+	p.targets = targetsOf(p.request)
 	if p.clusters, err = p.listClusters(ctx); err != nil {
 		return err
 	}

@@ -62,14 +62,15 @@ func (p *pass) settling(state string, dependents []appv1.HelmRequest) gate {
 	if left <= 0 || len(p.request.Spec.Dependencies)+len(dependents) == 0 {
 		return nil
 	}
-	p.recheck = left
+	p.recheckIn(left)
 	return always(waiting("letting edits to related requests settle"))
 }
 
 // related is another request, with its Assignments by namespace.
 type related struct {
 	*appv1.HelmRequest
-	owned map[string]*fleet.Assignment
+	owned   map[string]*fleet.Assignment
+	targets func(*fleet.FleetCluster) bool
 }
 
 func (p *pass) sibling(ctx context.Context, name string) (*appv1.HelmRequest, error) {
@@ -79,7 +80,7 @@ func (p *pass) sibling(ctx context.Context, name string) (*appv1.HelmRequest, er
 
 func (p *pass) relate(ctx context.Context, request *appv1.HelmRequest) (related, error) {
 	owned, err := p.Assignments.Owned(ctx, ownerOf(client.ObjectKeyFromObject(request)))
-	return related{request, owned}, err
+	return related{request, owned, targetsOf(request)}, err
 }
 
 // pathTo returns the chain of dependencies from this request to the named one, or nil if there is none.
@@ -122,7 +123,7 @@ func (p *pass) installGate(ctx context.Context, revisionHash string) (gate, erro
 		} else if err != nil {
 			return nil, err
 		}
-		if p.aboutToMove(request) {
+		if request.Spec.RollbackTo == 0 && p.aboutToMove(request) {
 			return always(waiting("waiting for dependency %s to get its newest version; see its events", name)), nil
 		}
 		dependency, err := p.relate(ctx, request)
@@ -135,7 +136,7 @@ func (p *pass) installGate(ctx context.Context, revisionHash string) (gate, erro
 		for _, dependency := range dependencies {
 			if name := namedTarget(dependency.HelmRequest); name != "" && !dependency.syncedOn(p.clusterNamed(name)) {
 				return waiting("waiting for dependency %s on cluster %s", dependency.Name, name)
-			} else if name == "" && targets(dependency.HelmRequest, cluster) && !dependency.syncedOn(cluster) {
+			} else if name == "" && dependency.targets(cluster) && !dependency.syncedOn(cluster) {
 				return waiting("waiting for dependency %s", dependency.Name)
 			}
 		}
@@ -143,14 +144,15 @@ func (p *pass) installGate(ctx context.Context, revisionHash string) (gate, erro
 	}, nil
 }
 
-// syncedOn asks the Assignment and not the request's list of clusters, which may still be about
-// an earlier revision, or an earlier cluster of the same name.
+// syncedOn also asks the Assignment, since the request's list of clusters may still be about
+// earlier values, or an earlier cluster of the same name.
 func (r related) syncedOn(cluster *fleet.FleetCluster) bool {
 	if cluster == nil || r.DeletionTimestamp != nil || r.Status.ObservedGeneration != r.Generation {
 		return false
 	}
 	a := r.owned[cluster.CurrentNamespace()]
-	return a != nil && a.Spec.Intent == fleet.IntentPresent && a.Spec.RevisionHash == r.Status.RevisionHash && a.Done()
+	_, listed := slices.BinarySearch(r.Status.SyncedClusters, cluster.Name)
+	return listed && a != nil && a.Spec.Intent == fleet.IntentPresent && a.Done()
 }
 
 func stillInstalled(a *fleet.Assignment) bool {

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"flotilla.dev/hub/internal/assignment"
 	"flotilla.dev/hub/internal/partial"
 	appv1 "flotilla.dev/shared/api/app/v1"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
@@ -37,7 +38,7 @@ func (p *pass) remove(ctx context.Context) error {
 	outcomes, err := p.eachCluster(ctx, func(cluster *fleet.FleetCluster, current *fleet.Assignment) plan {
 		return p.planUninstall(cluster, current, gate)
 	})
-	if err != nil || slices.ContainsFunc(outcomes, func(o outcome) bool { return o.state != "" }) {
+	if err != nil || slices.ContainsFunc(outcomes, func(o outcome) bool { return o.state != "" && o.state != appv1.ClusterLeftBehind }) {
 		return errors.Join(err, p.writeStatus(ctx, findings{outcomes: outcomes, targeted: p.countTargets()}))
 	}
 	if err := p.dropFinalizers(ctx); err != nil {
@@ -50,11 +51,11 @@ func (p *pass) remove(ctx context.Context) error {
 func (p *pass) planUninstall(cluster *fleet.FleetCluster, current *fleet.Assignment, gate gate) plan {
 	// Registering a cluster again drops its Assignments and leaves its releases, so a target without one
 	// is asked too. An agent uninstalls only what this request installed.
-	mayHaveRelease := targets(p.request, cluster) && (p.request.Status.Chart != nil || p.inherited())
+	mayHaveRelease := p.targets(cluster) && (p.request.Status.Chart != nil || p.inherited())
 	if current != nil {
 		mayHaveRelease = current.Spec.Intent != fleet.IntentOrphaned
 	}
-	if !mayHaveRelease {
+	if _, allowed := cluster.AccessFor(p.key.Namespace); !mayHaveRelease || !allowed {
 		return plan{}
 	}
 	if current == nil || current.Spec.Intent != fleet.IntentAbsent {
@@ -62,10 +63,14 @@ func (p *pass) planUninstall(cluster *fleet.FleetCluster, current *fleet.Assignm
 			return plan{outcome: held}
 		}
 	}
+	return plan{Desired: p.uninstallOrder(cluster)}
+}
+
+func (p *pass) uninstallOrder(cluster *fleet.FleetCluster) *assignment.Desired {
 	work := p.release()
 	work.Inherited = p.inherited()
 	work.KeepResources, work.SkipDeleteHooks = p.flag(appv1.AnnotationKeepResources), p.flag(appv1.AnnotationSkipDeleteHooks)
-	return plan{spec: &fleet.AssignmentSpec{Owner: ownerOf(p.key), Intent: fleet.IntentAbsent, Helm: work}}
+	return &assignment.Desired{Spec: p.specFor(cluster, fleet.IntentAbsent, work)}
 }
 
 // inherited reports whether it was captain that last synced the request. Its hashes are decimal numbers.

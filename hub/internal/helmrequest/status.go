@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"flotilla.dev/hub/internal/assignment"
 	appv1 "flotilla.dev/shared/api/app/v1"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/text"
@@ -29,17 +30,20 @@ const (
 
 // byUrgency orders the groups of a status, so that what is cut off matters least.
 var byUrgency = []appv1.ClusterState{
-	appv1.ClusterFailed, appv1.ClusterOffline, appv1.ClusterWaiting, appv1.ClusterUninstalling,
-	appv1.ClusterPending, appv1.ClusterLeftBehind, appv1.ClusterSynced,
+	appv1.ClusterFailed, appv1.ClusterRolledBack, appv1.ClusterOffline, appv1.ClusterUninstalling,
+	appv1.ClusterPending, appv1.ClusterWaiting, appv1.ClusterSuspended, appv1.ClusterLeftBehind, appv1.ClusterSynced,
 }
 
 // outcome is where one cluster stands. One with no state has nothing to do with the request.
 type outcome struct {
-	cluster string
-	state   appv1.ClusterState
-	message string
-	version string
-	notes   string
+	cluster  string
+	state    appv1.ClusterState
+	message  string
+	version  string
+	revision int64
+	health   fleet.Health
+	drift    string
+	notes    string
 }
 
 // findings are what one pass found out.
@@ -49,10 +53,11 @@ type findings struct {
 	revisionHash string
 	targeted     int
 	outcomes     []outcome
+	rollout      *appv1.RolloutStatus
 }
 
 func outcomeOf(cluster *fleet.FleetCluster, a *fleet.Assignment) outcome {
-	o := outcome{version: a.Spec.Helm.Chart.Version, message: a.Status.Message}
+	o := outcome{version: a.Spec.Helm.Chart.Version, revision: assignment.TrackOf(a).Revision, message: a.Status.Message}
 	absent := a.Spec.Intent == fleet.IntentAbsent
 	switch {
 	case a.Spec.Intent == fleet.IntentOrphaned:
@@ -65,7 +70,10 @@ func outcomeOf(cluster *fleet.FleetCluster, a *fleet.Assignment) outcome {
 			o.message += "; if it is gone for good, run kubectl flotilla unregister"
 		}
 	case a.Done():
-		o.state, o.notes = appv1.ClusterSynced, a.Status.Notes
+		o.state, o.notes, o.health, o.drift = appv1.ClusterSynced, a.Status.Notes, cmp.Or(a.Status.Health, fleet.Progressing), a.Status.Drift
+		if o.health != fleet.Healthy {
+			o.message = a.Status.HealthMessage
+		}
 	case a.CurrentPhase() == fleet.AssignmentFailed:
 		o.state = appv1.ClusterFailed
 	default:
@@ -87,26 +95,42 @@ func groupsOf(outcomes []outcome) []appv1.ClusterGroup {
 		if o.state == "" {
 			continue
 		}
-		cause := outcome{state: o.state, version: o.version, message: o.message}
+		cause := o
+		cause.cluster, cause.notes = "", ""
 		at, known := positions[cause]
 		if !known {
 			at, positions[cause] = len(groups), len(groups)
-			groups = append(groups, appv1.ClusterGroup{State: o.state, Version: o.version, Message: text.Clip(o.message, fleet.MaxMessage)})
+			groups = append(groups, appv1.ClusterGroup{
+				State: o.state, Health: o.health, Drift: o.drift, Revision: o.revision, Version: o.version, Message: text.Clip(o.message, fleet.MaxMessage),
+			})
 		}
 		if groups[at].Count++; len(groups[at].Names) < maxGroupNames {
 			groups[at].Names = append(groups[at].Names, o.cluster)
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b appv1.ClusterGroup) int {
-		return cmp.Or(slices.Index(byUrgency, a.State)-slices.Index(byUrgency, b.State), int(b.Count-a.Count))
+		return cmp.Or(urgency(a)-urgency(b), int(b.Count-a.Count))
 	})
 	return groups[:min(len(groups), maxGroups)]
+}
+
+func urgency(group appv1.ClusterGroup) int {
+	switch {
+	case group.State != appv1.ClusterSynced:
+	case group.Health == fleet.Unhealthy:
+		return slices.Index(byUrgency, appv1.ClusterFailed)
+	case group.Health != fleet.Healthy:
+		return slices.Index(byUrgency, appv1.ClusterPending)
+	case group.Drift != "":
+		return slices.Index(byUrgency, appv1.ClusterLeftBehind)
+	}
+	return slices.Index(byUrgency, group.State)
 }
 
 func reasonOf(groups []appv1.ClusterGroup) string {
 	var causes []string
 	for _, group := range groups {
-		if group.State == appv1.ClusterSynced || group.State == appv1.ClusterLeftBehind || len(causes) == groupsInReason {
+		if urgency(group) >= slices.Index(byUrgency, appv1.ClusterLeftBehind) || len(causes) == groupsInReason {
 			break
 		}
 		who := strings.Join(group.Names[:min(len(group.Names), namesInReason)], ", ")
@@ -125,28 +149,42 @@ func summarize(request *appv1.HelmRequest, found findings) appv1.HelmRequestStat
 	status := appv1.HelmRequestStatus{
 		ObservedGeneration: request.Generation, RevisionHash: found.revisionHash, Counts: counts, Clusters: groupsOf(found.outcomes),
 		Chart: old.Chart, Version: old.Version, LastSpecHash: old.LastSpecHash, Conditions: slices.Clone(old.Conditions),
+		Revision: old.Revision, Revisions: old.Revisions, Rollout: cmp.Or(found.rollout, old.Rollout),
 	}
+	behind, unhealthy := false, false
 	for _, o := range found.outcomes {
 		switch o.state {
 		case appv1.ClusterSynced:
-			counts.Synced++
+			if counts.Synced++; o.health == fleet.Healthy {
+				counts.Healthy++
+			}
 			status.SyncedClusters, status.Notes = append(status.SyncedClusters, o.cluster), cmp.Or(status.Notes, o.notes)
-		case appv1.ClusterFailed:
+		case appv1.ClusterFailed, appv1.ClusterRolledBack:
 			counts.Failed++
 		case appv1.ClusterOffline:
 			counts.Offline++
 		}
+		if o.drift != "" {
+			counts.Drifted++
+		}
+		behind = behind || o.state != "" && o.state != appv1.ClusterSynced && o.state != appv1.ClusterLeftBehind
+		unhealthy = unhealthy || o.state == appv1.ClusterSynced && o.health == fleet.Unhealthy
 	}
-	if status.Chart != nil {
-		status.Version = status.Chart.Version
+	for _, kept := range status.Revisions {
+		if kept.Number == status.Revision {
+			status.Version = kept.Chart.Version
+		}
 	}
 	status.Progress, status.Reason = fmt.Sprintf("%d/%d", counts.Synced, counts.Targeted), reasonOf(status.Clusters)
-	if found.obstacle != nil {
-		status.Reason = text.Clip(found.obstacle.Error(), fleet.MaxMessage)
+	switch {
+	case found.obstacle != nil:
+		behind, status.Reason = true, text.Clip(found.obstacle.Error(), fleet.MaxMessage)
+	case !behind && found.targeted == 0 && request.Spec.ClusterSelector != nil:
+		behind, status.Reason = true, "spec.clusterSelector matches no cluster that this namespace may use"
 	}
 	failed := counts.Failed > 0 || found.obstacle != nil && !inProgress(found.obstacle)
 	switch {
-	case status.Reason == "" && request.DeletionTimestamp == nil:
+	case !behind && request.DeletionTimestamp == nil:
 		status.Phase, status.LastSpecHash = appv1.PhaseSynced, specHash(request)
 	case counts.Synced > 0:
 		status.Phase = appv1.PhasePartialSynced
@@ -155,11 +193,11 @@ func summarize(request *appv1.HelmRequest, found findings) appv1.HelmRequestStat
 	default:
 		status.Phase = appv1.PhasePending
 	}
-	setConditions(&status, failed)
+	setConditions(&status, failed || unhealthy || halted(found.rollout))
 	return status
 }
 
-func setConditions(status *appv1.HelmRequestStatus, failed bool) {
+func setConditions(status *appv1.HelmRequestStatus, stalled bool) {
 	set := func(kind string, holds bool, reason, message string) {
 		condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, ObservedGeneration: status.ObservedGeneration, Message: message}
 		if holds {
@@ -169,10 +207,20 @@ func setConditions(status *appv1.HelmRequestStatus, failed bool) {
 	}
 	// Captain's conditions have no time, which the schema now demands.
 	status.Conditions = slices.DeleteFunc(status.Conditions, func(c metav1.Condition) bool { return c.LastTransitionTime.IsZero() })
-	phase, synced := string(status.Phase), status.Phase == appv1.PhaseSynced
-	set(appv1.ConditionReady, synced, phase, status.Reason)
-	set(appv1.ConditionReconciling, !synced && !failed, phase, "")
-	set(appv1.ConditionStalled, failed, phase, "")
+	cause, ready := string(status.Phase), status.Phase == appv1.PhaseSynced && status.Counts.Healthy == status.Counts.Synced
+	if stalled && halted(status.Rollout) {
+		cause = string(appv1.StageHalted)
+	} else if status.Phase == appv1.PhaseSynced && !ready {
+		cause = "NotHealthy"
+	}
+	set(appv1.ConditionReady, ready, cause, status.Reason)
+	set(appv1.ConditionReconciling, !ready && !stalled, cause, "")
+	set(appv1.ConditionStalled, stalled, cause, "")
+	if at := slices.IndexFunc(status.Clusters, func(group appv1.ClusterGroup) bool { return group.Drift != "" }); at >= 0 {
+		set(appv1.ConditionDrifted, true, "ObjectsDiffer", text.List(status.Clusters[at].Names, namesInReason)+": "+status.Clusters[at].Drift)
+	} else {
+		set(appv1.ConditionDrifted, status.Counts.Drifted > 0, "Compared", "")
+	}
 	if chart := status.Chart; chart != nil {
 		set(appv1.ConditionInitialized, true, "ChartLoaded", fmt.Sprintf("chart %s:%s loaded", chart.Name, chart.Version))
 	}
@@ -194,6 +242,8 @@ func (p *pass) writeStatus(ctx context.Context, found findings) error {
 		reason := "FailedSync"
 		if p.request.DeletionTimestamp != nil {
 			reason = "FailedDelete"
+		} else if status.Phase == appv1.PhaseSynced {
+			reason = string(fleet.Unhealthy)
 		}
 		p.events.Eventf(p.request, nil, corev1.EventTypeWarning, reason, "Sync", "%s", text.Clip(status.Reason, maxEventMessage))
 	case status.Phase == appv1.PhaseSynced && (before.Phase != status.Phase || before.RevisionHash != status.RevisionHash):

@@ -7,25 +7,55 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"flotilla.dev/hub/internal/assignment"
 	appv1 "flotilla.dev/shared/api/app/v1"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/names"
 )
 
 // namedTarget returns the one cluster that a request names, or "" if it is for many.
 func namedTarget(request *appv1.HelmRequest) string {
-	if request.Spec.InstallToAllClusters {
+	if request.Spec.InstallToAllClusters || request.Spec.ClusterSelector != nil {
 		return ""
 	}
 	return cmp.Or(request.Spec.ClusterName, fleet.GlobalCluster)
 }
 
-func targets(request *appv1.HelmRequest, cluster *fleet.FleetCluster) bool {
-	if name := namedTarget(request); name != "" {
-		return cluster.Name == name
+func selectorOf(request *appv1.HelmRequest) (labels.Selector, error) {
+	if request.Spec.ClusterSelector == nil {
+		return labels.Everything(), nil
 	}
-	return !cluster.Spec.NamedOnly
+	return metav1.LabelSelectorAsSelector(request.Spec.ClusterSelector)
+}
+
+// targetsOf returns the test for the clusters that a request wants and may use.
+func targetsOf(request *appv1.HelmRequest) func(*fleet.FleetCluster) bool {
+	name := namedTarget(request)
+	selector, err := selectorOf(request)
+	return func(cluster *fleet.FleetCluster) bool {
+		if _, allowed := cluster.AccessFor(request.Namespace); !allowed || err != nil {
+			return false
+		}
+		return cluster.Name == name || name == "" && !cluster.Spec.NamedOnly && selector.Matches(labels.Set(cluster.Labels))
+	}
+}
+
+// targetsHash identifies the spec's choice of clusters.
+func (p *pass) targetsHash() string {
+	return names.Hash(namedTarget(p.request), p.request.Spec.ClusterSelector.String())
+}
+
+func (p *pass) countTargets() (count int) {
+	for i := range p.clusters {
+		if p.targets(&p.clusters[i]) {
+			count++
+		}
+	}
+	return count
 }
 
 func (r *reconciler) listClusters(ctx context.Context) ([]fleet.FleetCluster, error) {
@@ -44,9 +74,34 @@ func (p *pass) clusterNamed(name string) *fleet.FleetCluster {
 	return &p.clusters[at]
 }
 
-func (p *pass) checkNamedTarget() error {
+func (p *pass) checkTargets() error {
+	if _, err := selectorOf(p.request); err != nil {
+		return fmt.Errorf("spec.clusterSelector: %w", err)
+	}
 	if name := namedTarget(p.request); name != "" && p.clusterNamed(name) == nil {
 		return fmt.Errorf("there is no cluster %q: add it with kubectl flotilla register %[1]s, or correct spec.clusterName", name)
 	}
 	return nil
+}
+
+// planDeselected is for a cluster that is not a target.
+func (p *pass) planDeselected(cluster *fleet.FleetCluster, current *fleet.Assignment, targeted int) plan {
+	_, allowed := cluster.AccessFor(p.key.Namespace)
+	var next plan
+	switch track := assignment.TrackOf(current); {
+	case current == nil:
+	case current.Spec.Intent == fleet.IntentAbsent && current.Done():
+		next.drop = current
+	// An edit that leaves no target at all is more likely a slip than a wish to uninstall everywhere.
+	case allowed && (current.Spec.Intent == fleet.IntentAbsent ||
+		p.request.Spec.OnDeselect == appv1.DeselectUninstall && (targeted > 0 || track.Targets == p.targetsHash())):
+		next.Desired = p.uninstallOrder(cluster)
+	default:
+		next.Desired = &assignment.Desired{Spec: *current.Spec.DeepCopy(), Track: track}
+		next.Spec.Intent, next.Spec.Payload = fleet.IntentOrphaned, nil
+	}
+	if !allowed && namedTarget(p.request) == cluster.Name {
+		next.outcome = outcome{state: appv1.ClusterFailed, message: cluster.Refusal(p.key.Namespace)}
+	}
+	return next
 }

@@ -3,6 +3,7 @@ package helmrequest
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -24,18 +25,29 @@ import (
 // indexUses finds the requests that a change to an object concerns.
 const indexUses = "uses"
 
-// anyCluster stands for all FleetClusters in that index.
-const anyCluster = "*"
+// anyName stands for all objects of a kind and namespace in that index.
+const anyName = "*"
 
 func use(kind, namespace, name string) string { return kind + "/" + namespace + "/" + name }
 
 func (r *reconciler) addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return indexer.IndexField(ctx, &appv1.HelmRequest{}, indexUses, func(object client.Object) []string {
 		request := object.(*appv1.HelmRequest)
-		uses := []string{use("Assignment", "", assignmentName(request)), use("FleetCluster", "", cmp.Or(namedTarget(request), anyCluster))}
-		for _, from := range request.Spec.ValuesFrom {
+		uses := []string{use("Assignment", "", assignmentName(request)), use("FleetCluster", "", cmp.Or(namedTarget(request), anyName))}
+		froms := slices.Clone(request.Spec.ValuesFrom)
+		for _, override := range request.Spec.Overrides {
+			froms = append(froms, override.ValuesFrom...)
+		}
+		for _, from := range froms {
 			kind, ref := values.Reference(from)
+			if values.HasPlaceholder(ref.Name) {
+				ref.Name = anyName
+			}
 			uses = append(uses, use(kind, request.Namespace, ref.Name))
+		}
+		// An earlier revision may refer to Secrets that the spec no longer names.
+		if request.Spec.RollbackTo != 0 || request.Spec.Rollout != nil || request.Spec.OnFailure == appv1.FailureRollback {
+			uses = append(uses, use("Secret", request.Namespace, anyName))
 		}
 		for _, name := range request.Spec.Dependencies {
 			uses = append(uses, use(ownerKind, request.Namespace, name))
@@ -82,7 +94,7 @@ func (r *reconciler) addWatches(b *builder.Builder) *builder.Builder {
 	}
 	usersOf := func(kind string) handler.MapFunc {
 		return func(ctx context.Context, object client.Object) items {
-			return r.wakeUsers(ctx, kind, object.GetNamespace(), object.GetName())
+			return append(r.wakeUsers(ctx, kind, object.GetNamespace(), object.GetName()), r.wakeUsers(ctx, kind, object.GetNamespace(), anyName)...)
 		}
 	}
 	watch(partial.ConfigMap.New(), usersOf("ConfigMap"))
@@ -97,9 +109,7 @@ func (r *reconciler) addWatches(b *builder.Builder) *builder.Builder {
 		}
 		return usersOf("Secret")(ctx, secret)
 	})
-	watch(&fleet.FleetCluster{}, func(ctx context.Context, cluster client.Object) items {
-		return append(usersOf("FleetCluster")(ctx, cluster), r.wakeUsers(ctx, "FleetCluster", "", anyCluster)...)
-	})
+	watch(&fleet.FleetCluster{}, usersOf("FleetCluster"))
 	watch(&appv1.HelmRequest{}, func(ctx context.Context, request client.Object) items {
 		concerned := r.neighbours(ctx, request.(*appv1.HelmRequest))
 		rivals, _ := r.users(ctx, "Assignment", "", assignmentName(request.(*appv1.HelmRequest))) // the cache has no errors to give

@@ -13,7 +13,6 @@ import (
 	"unicode/utf8"
 
 	"helm.sh/helm/v3/pkg/strvals"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -33,33 +32,46 @@ const (
 
 var errAbsent = errors.New("create it, or mark the reference optional")
 
-// Compose returns a request's values: valuesFrom in order, and then values.
-func Compose(ctx context.Context, c client.Reader, request *appv1.HelmRequest) (payload.Payload, error) {
-	composed := payload.Payload{Values: map[string]any{}, Patches: request.Spec.Patches}
+// Composer merges values for one request, and remembers the ConfigMaps that it read.
+type Composer struct {
+	Source
+	Namespace string
+	// Frozen stands in for the ConfigMaps that it has, and takes those that it lacks.
+	Frozen Frozen
+}
+
+// Frozen holds the keys of ConfigMaps by name/key. An optional one that is absent is nil.
+type Frozen map[string][]byte
+
+// Compose merges the layers in order.
+func (c Composer) Compose(ctx context.Context, layers []Layer) (payload.Payload, error) {
+	composed := payload.Payload{Values: map[string]any{}}
 	size := 0
-	for _, from := range request.Spec.ValuesFrom {
-		kind, ref := Reference(from)
-		key := cmp.Or(ref.Key, defaultKey)
-		content, err := read(ctx, c, kind, client.ObjectKey{Namespace: request.Namespace, Name: ref.Name}, key)
-		if ref.Optional && errors.Is(err, errAbsent) {
-			continue
+	for _, layer := range layers {
+		for _, from := range layer.From {
+			kind, ref := Reference(from)
+			ref.Key = cmp.Or(ref.Key, defaultKey)
+			content, err := c.read(ctx, kind, ref)
+			if ref.Optional && errors.Is(err, errAbsent) {
+				continue
+			}
+			if size += yamlsize.Expanded(content); size > maxExpanded {
+				err = fmt.Errorf("with it, and with aliases expanded, the values pass the limit of %d MiB", maxExpanded>>20)
+			}
+			if err == nil {
+				err = add(&composed, content, from)
+			}
+			if err != nil {
+				return payload.Payload{}, fmt.Errorf("valuesFrom %s %s/%s, key %s: %w", kind, c.Namespace, ref.Name, ref.Key, err)
+			}
 		}
-		if size += yamlsize.Expanded(content); size > maxExpanded {
-			err = fmt.Errorf("with it, and with aliases expanded, the values pass the limit of %d MiB", maxExpanded>>20)
+		if layer.Inline != "" {
+			var values map[string]any
+			if err := json.Unmarshal([]byte(layer.Inline), &values); err != nil {
+				return payload.Payload{}, fmt.Errorf("spec.values: %w", err)
+			}
+			merge.Over(composed.Values, values)
 		}
-		if err == nil {
-			err = add(&composed, content, from)
-		}
-		if err != nil {
-			return payload.Payload{}, fmt.Errorf("valuesFrom %s %s/%s, key %s: %w", kind, request.Namespace, ref.Name, key, err)
-		}
-	}
-	if inline := request.Spec.Values; inline != nil && len(inline.Raw) > 0 {
-		var values map[string]any
-		if err := json.Unmarshal(inline.Raw, &values); err != nil {
-			return payload.Payload{}, fmt.Errorf("spec.values: %w", err)
-		}
-		merge.Over(composed.Values, values)
 	}
 	slices.Sort(composed.Sensitive)
 	return composed, nil
@@ -77,26 +89,25 @@ func Reference(from appv1.ValuesFromSource) (kind string, ref appv1.KeyRef) {
 	}
 }
 
-func read(ctx context.Context, c client.Reader, kind string, name client.ObjectKey, key string) (content []byte, err error) {
-	var found bool
-	if kind == "Secret" {
-		var secret corev1.Secret
-		err = c.Get(ctx, name, &secret)
-		content, found = secret.Data[key]
-	} else {
-		var configMap corev1.ConfigMap
-		err = c.Get(ctx, name, &configMap)
-		if content, found = configMap.BinaryData[key]; !found {
-			var text string
-			text, found = configMap.Data[key]
-			content = []byte(text)
-		}
+func (c Composer) read(ctx context.Context, kind string, ref appv1.KeyRef) ([]byte, error) {
+	id, freezes := ref.Name+"/"+ref.Key, kind == "ConfigMap"
+	if content := c.Frozen[id]; freezes && content != nil {
+		return content, nil
+	} else if _, wasAbsent := c.Frozen[id]; freezes && wasAbsent && ref.Optional {
+		return nil, errAbsent
 	}
+	data, err := c.data(ctx, kind, client.ObjectKey{Namespace: c.Namespace, Name: ref.Name})
+	content, found := data[ref.Key]
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil, fmt.Errorf("the %s does not exist: %w", kind, errAbsent)
+		err = fmt.Errorf("the %s does not exist: %w", kind, errAbsent)
 	case err == nil && !found:
-		return nil, fmt.Errorf("the key does not exist: %w", errAbsent)
+		err = fmt.Errorf("the key does not exist: %w", errAbsent)
+	case err == nil && content == nil:
+		content = []byte{}
+	}
+	if freezes && (err == nil || ref.Optional && errors.Is(err, errAbsent)) {
+		c.Frozen[id] = content
 	}
 	return content, err
 }

@@ -84,9 +84,12 @@ func (r *reconciler) placedOn(ctx context.Context, cluster client.Object) (items
 // pass is one step of one DeployItem.
 type pass struct {
 	*reconciler
-	key     client.ObjectKey
-	item    *ls.DeployItem
-	guard   scope.Guard
+	key   client.ObjectKey
+	item  *ls.DeployItem
+	guard scope.Guard
+	// selfAccount is the account that a selfConfig Target names.
+	selfAccount fleet.Account
+
 	recheck time.Duration
 }
 

@@ -28,11 +28,12 @@ import (
 // reasonWaiting marks a wait that is no error.
 const reasonWaiting = "Waiting"
 
-func (p *pass) targetCluster(ctx context.Context) (string, error) {
+func (p *pass) targetCluster(ctx context.Context) (name string, err error) {
 	if p.item.Spec.Target == nil {
 		return "", job.Fail("NoTargetFound", "an item of this type needs a target")
 	}
-	return p.ClusterOf(ctx, client.ObjectKey{Namespace: p.item.Namespace, Name: p.item.Spec.Target.Name})
+	name, p.selfAccount, err = p.ClusterOf(ctx, client.ObjectKey{Namespace: p.item.Namespace, Name: p.item.Spec.Target.Name})
+	return name, err
 }
 
 func (p *pass) cluster(ctx context.Context, name string) (*fleet.FleetCluster, error) {
@@ -72,6 +73,9 @@ func (p *pass) install(ctx context.Context, encoded json.RawMessage) error {
 	cluster, err := p.cluster(ctx, name)
 	if err != nil {
 		return unknownCluster(err, name)
+	}
+	if _, allowed := cluster.AccessFor(p.key.Namespace); !allowed {
+		return job.Fail("AccessDenied", "%s", cluster.Refusal(p.key.Namespace))
 	}
 	// Where the work goes is stored before it goes there, so that a deletion finds it.
 	if p.item.Status.Phase == ls.PhaseInit || p.item.Status.Placement == nil {
@@ -121,6 +125,11 @@ func (p *pass) assign(ctx context.Context, cluster *fleet.FleetCluster, spec fle
 	if key.Namespace == "" {
 		return nil, job.Wait(reasonWaiting, "the cluster %s is being registered", cluster.Name)
 	}
+	account, allowed := cluster.AccessFor(p.key.Namespace)
+	if !allowed {
+		return nil, job.Fail("AccessDenied", "%s", cluster.Refusal(p.key.Namespace))
+	}
+	spec.ServiceAccount, spec.Suspend = cmp.Or(account, p.selfAccount), cluster.Spec.Suspend
 	content.Sensitive, content.Item.ItemUID = p.guard.Sensitive, p.item.UID
 	packed, err := p.Assignments.NewPayload(p.owner(), key.Name, content)
 	if err != nil {
@@ -130,7 +139,7 @@ func (p *pass) assign(ctx context.Context, cluster *fleet.FleetCluster, spec fle
 	if spec.RevisionHash, err = p.Hash(p.item.Status.JobID, spec.Payload); err != nil {
 		return nil, err
 	}
-	a, err := p.Assignments.Put(ctx, key, spec, packed)
+	a, err := p.Assignments.Put(ctx, key, assignment.Desired{Spec: spec, Payload: packed})
 	if claimed := (*assignment.ClaimedError)(nil); errors.As(err, &claimed) {
 		if spec.Intent == fleet.IntentAbsent {
 			return nil, nil
@@ -140,6 +149,8 @@ func (p *pass) assign(ctx context.Context, cluster *fleet.FleetCluster, spec fle
 	switch {
 	case err != nil || a.Done():
 		return a, err
+	case spec.Suspend:
+		return nil, job.Wait(reasonWaiting, "the cluster %s is suspended", cluster.Name)
 	case !cluster.Ready():
 		return nil, job.Wait(reasonWaiting, "the cluster %s is offline", cluster.Name)
 	case a.CurrentPhase() == fleet.AssignmentFailed:

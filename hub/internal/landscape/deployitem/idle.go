@@ -5,6 +5,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"flotilla.dev/hub/internal/assignment"
 	"flotilla.dev/hub/internal/landscape/job"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
@@ -28,7 +29,7 @@ func (p *pass) callOff(ctx context.Context) error {
 		default:
 			stopped := a.Spec.DeepCopy()
 			stopped.Intent, stopped.Payload, stopped.ResultSecret = fleet.IntentStopped, nil, ""
-			_, err = p.Assignments.Put(ctx, key, *stopped, nil)
+			_, err = p.Assignments.Put(ctx, key, assignment.Desired{Spec: *stopped})
 		}
 		if err != nil {
 			return err

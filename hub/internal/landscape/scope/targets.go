@@ -121,20 +121,20 @@ func YAMLToJSON(content []byte) (converted json.RawMessage, valid bool) {
 	return converted, err == nil
 }
 
-// ClusterOf returns the name of the FleetCluster that a Target stands for.
-func (s Store) ClusterOf(ctx context.Context, key client.ObjectKey) (string, error) {
+// ClusterOf returns the name of the FleetCluster that a Target stands for, and any account that its selfConfig names.
+func (s Store) ClusterOf(ctx context.Context, key client.ObjectKey) (name string, account fleet.Account, err error) {
 	var target ls.Target
 	if err := s.Client.Get(ctx, key, &target); err != nil {
-		return "", job.Missing(err, "NoTargetFound", "there is no Target %s: create it again, and reconcile", key.Name)
+		return "", account, job.Missing(err, "NoTargetFound", "there is no Target %s: create it again, and reconcile", key.Name)
 	}
 	if target.Spec.Type != ls.TargetTypeCluster {
-		return "", job.Fail("NoTargetFound", "Target %s has the type %q, and this item needs %s", key.Name, target.Spec.Type, ls.TargetTypeCluster)
+		return "", account, job.Fail("NoTargetFound", "Target %s has the type %q, and this item needs %s", key.Name, target.Spec.Type, ls.TargetTypeCluster)
 	}
 	var content []byte
 	if ref := target.Spec.SecretRef; ref != nil {
 		var secret corev1.Secret
 		if err := s.Client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: ref.Name}, &secret); err != nil {
-			return "", job.Missing(err, "NoTargetFound", "Target %s refers to the Secret %s, which does not exist", key.Name, ref.Name)
+			return "", account, job.Missing(err, "NoTargetFound", "Target %s refers to the Secret %s, which does not exist", key.Name, ref.Name)
 		}
 		content, _ = YAMLToJSON(secret.Data[cmp.Or(ref.Key, KeyConfig)])
 	} else if target.Spec.Config != nil {
@@ -142,11 +142,14 @@ func (s Store) ClusterOf(ctx context.Context, key client.ObjectKey) (string, err
 	}
 	var config struct {
 		Cluster    string
-		SelfConfig json.RawMessage
+		SelfConfig *struct{ ServiceAccount struct{ Name string } }
 	}
 	_ = json.Unmarshal(content, &config) // a bare kubeconfig names no cluster
 	if config.Cluster == "" && config.SelfConfig != nil {
-		return fleet.GlobalCluster, nil
+		if name := config.SelfConfig.ServiceAccount.Name; name != "" {
+			account = fleet.Account{Namespace: key.Namespace, Name: name}
+		}
+		return fleet.GlobalCluster, account, nil
 	}
-	return cmp.Or(config.Cluster, target.Annotations[annotationOrigin], target.Name), nil
+	return cmp.Or(config.Cluster, target.Annotations[annotationOrigin], target.Name), account, nil
 }

@@ -18,6 +18,8 @@ const (
 	AnnotationForceAdopt = "captain-force-adopt-resources"
 	// AnnotationResolveOnce, when false, resolves an empty version again whenever the spec changes.
 	AnnotationResolveOnce = "auto-resolve-version-once"
+	// AnnotationApprove opens manual stages. It lists <stage>@<revision>, with commas between.
+	AnnotationApprove = "flotilla.dev/approve"
 	// AnnotationResync resolves the chart again and runs Helm whenever it gets a new value.
 	AnnotationResync = "kubectl-captain.resync"
 )

@@ -20,6 +20,7 @@ import (
 // +kubebuilder:printcolumn:name=Namespace,type=string,JSONPath=.spec.namespace
 // +kubebuilder:printcolumn:name=AllCluster,type=boolean,JSONPath=.spec.installToAllClusters
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=.status.phase
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Clusters,type=string,JSONPath=.status.progress
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=.status.reason,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
@@ -39,7 +40,8 @@ type HelmRequest struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.source) && (has(self.source.http) || has(self.source.oci)) || (has(self.chart) ? self.chart : \"\").matches('^[^/]+/.+$')",message="set chart to <repository>/<chart>, or set source.http or source.oci"
 // +kubebuilder:validation:XValidation:rule="(has(self.__namespace__) ? self.__namespace__ : \"\") == (has(oldSelf.__namespace__) ? oldSelf.__namespace__ : \"\")",message="namespace is immutable: create a new HelmRequest for the new namespace"
-// +kubebuilder:validation:XValidation:rule="(has(self.installToAllClusters) && self.installToAllClusters) || (has(self.clusterName) ? self.clusterName : \"\") != \"\" || !(has(oldSelf.installToAllClusters) && oldSelf.installToAllClusters) && (has(oldSelf.clusterName) ? oldSelf.clusterName : \"\") in [\"\", 'global']",message="this edit would move the release to the hub's own cluster: name its targets, or set clusterName to global if that is what you mean"
+// +kubebuilder:validation:XValidation:rule="has(self.clusterSelector) || (has(self.installToAllClusters) && self.installToAllClusters) || (has(self.clusterName) ? self.clusterName : \"\") != \"\" || !has(oldSelf.clusterSelector) && !(has(oldSelf.installToAllClusters) && oldSelf.installToAllClusters) && (has(oldSelf.clusterName) ? oldSelf.clusterName : \"\") in [\"\", 'global']",message="this edit would move the release to the hub's own cluster: name its targets, or set clusterName to global if that is what you mean"
+// +kubebuilder:validation:XValidation:rule="!has(self.clusterSelector) || (has(self.clusterName) ? self.clusterName : \"\") == \"\"",message="set clusterName or clusterSelector, not both"
 type HelmRequestSpec struct {
 	// Chart is <repository>/<chart>, where the repository is a ChartRepo. It is ignored when source is set.
 	// +kubebuilder:validation:MaxLength=512
@@ -70,6 +72,10 @@ type HelmRequestSpec struct {
 	// InstallToAllClusters installs on every FleetCluster that is not namedOnly, those that join later
 	// included. It overrides clusterName.
 	InstallToAllClusters bool `json:"installToAllClusters,omitempty"`
+	// ClusterSelector installs on the FleetClusters with matching labels that are not namedOnly, now and later.
+	ClusterSelector *metav1.LabelSelector `json:"clusterSelector,omitempty"`
+	// OnDeselect says what happens on a cluster that stops being a target: Orphan (the default) or Uninstall.
+	OnDeselect DeselectPolicy `json:"onDeselect,omitempty"`
 	// Dependencies names HelmRequests in this namespace that must be synced before this one changes.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=253
@@ -83,17 +89,37 @@ type HelmRequestSpec struct {
 	// ValuesFrom lists ConfigMaps and Secrets in this namespace that hold values. Later ones win.
 	// +kubebuilder:validation:MaxItems=256
 	ValuesFrom []ValuesFromSource `json:"valuesFrom,omitempty"`
+	// Overrides give some clusters more values. They win over values, and later ones win.
+	// +kubebuilder:validation:MaxItems=256
+	Overrides []Override `json:"overrides,omitempty"`
+	// Substitute expands ${cluster.name}, ${cluster.labels.KEY} and ${cluster.annotations.KEY} in inline values
+	// and in the names of valuesFrom.
+	Substitute bool `json:"substitute,omitempty"`
 	// Patches change the rendered objects, as Kustomize's patches do. Hooks are not patched.
 	// +kubebuilder:validation:MaxItems=256
 	Patches []Patch `json:"patches,omitempty"`
 
 	// CRDs says what happens to the chart's crds/ folder: Create (the default), Upgrade or Skip.
 	CRDs fleet.CRDPolicy `json:"crds,omitempty"`
-	// Timeout bounds each wait of an action, such as for one hook. The default is 5m.
+	// Timeout bounds each wait, such as for one hook or for workloads to become healthy. The default is 5m.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="must be a positive duration, such as 90s or 10m"
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
+	// Wait makes a cluster count as synced only once its workloads are healthy.
+	Wait bool `json:"wait,omitempty"`
+	// OnFailure is Retry (the default), or Rollback to give a cluster that fails its last good revision.
+	OnFailure FailurePolicy `json:"onFailure,omitempty"`
+	// Drift says what happens when the release's objects are changed on a cluster.
+	Drift *fleet.DriftPolicy `json:"drift,omitempty"`
+
+	// Rollout brings each new revision to the clusters step by step. Without it all get it at once.
+	Rollout *Rollout `json:"rollout,omitempty"`
+	// RollbackTo is the number of a revision in status.revisions, which replaces the spec's chart and values while it is set.
+	// +kubebuilder:validation:Minimum=1
+	RollbackTo int64 `json:"rollbackTo,omitempty"`
+	// Suspend changes nothing on any cluster, not even for drift or a delete.
+	Suspend bool `json:"suspend,omitempty"`
 }
 
 // ChartSource is the address of a chart. If both are set, http wins.

@@ -22,6 +22,7 @@ const (
 	ConditionReady       = "Ready"
 	ConditionReconciling = "Reconciling"
 	ConditionStalled     = "Stalled"
+	ConditionDrifted     = "Drifted"
 	ConditionInitialized = "Initialized"
 )
 
@@ -33,6 +34,8 @@ const (
 	ClusterSynced       ClusterState = "Synced"
 	ClusterPending      ClusterState = "Pending"
 	ClusterWaiting      ClusterState = "Waiting"
+	ClusterSuspended    ClusterState = "Suspended"
+	ClusterRolledBack   ClusterState = "RolledBack"
 	ClusterFailed       ClusterState = "Failed"
 	ClusterOffline      ClusterState = "Offline"
 	ClusterUninstalling ClusterState = "Uninstalling"
@@ -45,7 +48,7 @@ type HelmRequestStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Phase is Synced when every cluster is, PartialSynced when some are, and otherwise Failed or Pending.
 	Phase Phase `json:"phase,omitempty"`
-	// Reason says what keeps the request from being Synced.
+	// Reason says what keeps the request from being Ready.
 	Reason string `json:"reason,omitempty"`
 	// SyncedClusters names the clusters that run the current chart and values.
 	SyncedClusters []string `json:"syncedClusters,omitempty"`
@@ -60,6 +63,12 @@ type HelmRequestStatus struct {
 	Chart *PinnedChart `json:"chart,omitempty"`
 	// RevisionHash identifies the current chart, values and options. It is empty while they cannot be worked out.
 	RevisionHash string `json:"revisionHash,omitempty"`
+	// Revision is the number of the revision that all clusters should get.
+	Revision int64 `json:"revision,omitempty"`
+	// Revisions are the last ten, and any that is still in use, oldest first.
+	Revisions []Revision `json:"revisions,omitempty"`
+	// Rollout is how far the revision has come, if the spec asks for steps.
+	Rollout *RolloutStatus `json:"rollout,omitempty"`
 	// Progress is synced/targeted, for display.
 	Progress string `json:"progress,omitempty"`
 	// Counts sums up the clusters.
@@ -67,7 +76,7 @@ type HelmRequestStatus struct {
 	// Clusters groups the clusters by state and cause. Long lists are cut short.
 	// +kubebuilder:validation:MaxItems=20
 	Clusters []ClusterGroup `json:"clusters,omitempty"`
-	// Conditions are Ready, Reconciling, Stalled and Initialized.
+	// Conditions are Ready, Reconciling, Stalled, Drifted and Initialized.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
@@ -86,6 +95,12 @@ type ClusterCounts struct {
 	Targeted int32 `json:"targeted"`
 	// Synced is how many run the current chart and values.
 	Synced int32 `json:"synced"`
+	// Healthy is how many of those have healthy workloads.
+	// +optional
+	Healthy int32 `json:"healthy"`
+	// Drifted is how many have objects that differ from the chart's.
+	// +optional
+	Drifted int32 `json:"drifted"`
 	// Failed is how many could not apply them.
 	Failed int32 `json:"failed"`
 	// Offline is how many the hub does not hear from.
@@ -94,8 +109,14 @@ type ClusterCounts struct {
 
 // ClusterGroup is a set of clusters that stand at the same point for the same cause.
 type ClusterGroup struct {
-	// State is Synced, Pending, Waiting, Failed, Offline, Uninstalling or LeftBehind.
+	// State is Synced, Pending, Waiting, Suspended, Failed, RolledBack, Offline, Uninstalling or LeftBehind.
 	State ClusterState `json:"state"`
+	// Health is that of their workloads: Healthy, Progressing, RestartRequired or Unhealthy.
+	Health fleet.Health `json:"health,omitempty"`
+	// Drift names the objects that differ from the chart's.
+	Drift string `json:"drift,omitempty"`
+	// Revision is the revision that these clusters were given.
+	Revision int64 `json:"revision,omitempty"`
 	// Version is the chart version that these clusters were given.
 	Version string `json:"version,omitempty"`
 	// Message is the cause, or a warning for synced clusters.

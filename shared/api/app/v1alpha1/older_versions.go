@@ -19,6 +19,7 @@ import (
 // +kubebuilder:printcolumn:name=Namespace,type=string,JSONPath=.spec.namespace
 // +kubebuilder:printcolumn:name=AllCluster,type=boolean,JSONPath=.spec.installToAllClusters
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=.status.phase
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Clusters,type=string,JSONPath=.status.progress
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=.status.reason,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp

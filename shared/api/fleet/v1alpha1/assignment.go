@@ -51,6 +51,10 @@ type AssignmentSpec struct {
 	Payload []string `json:"payload,omitempty"`
 	// ResultSecret names the Secret in this namespace through which the agent returns a DeployItem's exports.
 	ResultSecret string `json:"resultSecret,omitempty"`
+	// Suspend has the agent change nothing. It still reports health and drift.
+	Suspend bool `json:"suspend,omitempty"`
+	// ServiceAccount is impersonated for all that the work does.
+	ServiceAccount Account `json:"serviceAccount,omitzero,omitempty"`
 	// Helm is the release. A DeployItem of plain manifests has none.
 	Helm *HelmWork `json:"helm,omitempty"`
 
@@ -102,6 +106,10 @@ type HelmWork struct {
 	CRDs CRDPolicy `json:"crds,omitempty"`
 	// Timeout bounds each wait.
 	Timeout metav1.Duration `json:"timeout"`
+	// Wait reports Applied only once the workloads are healthy.
+	Wait bool `json:"wait,omitempty"`
+	// Drift says what happens when the release's objects are changed.
+	Drift DriftPolicy `json:"drift,omitzero,omitempty"`
 	// ForceAdopt takes over objects that are not the release's.
 	ForceAdopt bool `json:"forceAdopt,omitempty"`
 	// Rivals are the other owners that want this release. The agent does not take it from one of them.
@@ -161,6 +169,15 @@ type AssignmentStatus struct {
 	// Notes is the rendered NOTES.txt of the last success.
 	// +kubebuilder:validation:MaxLength=16384
 	Notes string `json:"notes,omitempty"`
+	// Health is that of the release's workloads now.
+	// +kubebuilder:validation:Enum=Healthy;Progressing;RestartRequired;Unhealthy
+	Health Health `json:"health,omitempty"`
+	// HealthMessage names an object that is not healthy, and says why.
+	// +kubebuilder:validation:MaxLength=2048
+	HealthMessage string `json:"healthMessage,omitempty"`
+	// Drift names the objects that differ from the chart's.
+	// +kubebuilder:validation:MaxLength=2048
+	Drift string `json:"drift,omitempty"`
 	// FoundVersion is the chart version of a release that was there first. See spec.helm.keepVersion.
 	// +kubebuilder:validation:MaxLength=256
 	FoundVersion string `json:"foundVersion,omitempty"`

@@ -1,6 +1,9 @@
 package v1alpha1
 
 import (
+	"fmt"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -51,8 +54,48 @@ type FleetCluster struct {
 
 // FleetClusterSpec says how the hub may use a cluster.
 type FleetClusterSpec struct {
-	// NamedOnly keeps the cluster out of installToAllClusters.
+	// NamedOnly keeps the cluster out of installToAllClusters and selectors.
 	NamedOnly bool `json:"namedOnly,omitempty"`
+	// Suspend has the hub's requests and landscapes change nothing on the cluster, not even for drift.
+	Suspend bool `json:"suspend,omitempty"`
+	// Access lists the hub namespaces that may deploy to the cluster. The first entry that has a namespace counts.
+	// If it is empty all may, with the agent's rights.
+	// +kubebuilder:validation:MaxItems=256
+	Access []Access `json:"access,omitempty"`
+}
+
+// Access lets some hub namespaces deploy to a cluster.
+type Access struct {
+	// Namespaces are namespaces of the hub. A star stands for all.
+	// +kubebuilder:validation:MinItems=1
+	Namespaces []string `json:"namespaces"`
+	// ServiceAccount is the account on the cluster whose rights they get, in place of the agent's.
+	ServiceAccount Account `json:"serviceAccount,omitzero,omitempty"`
+}
+
+// Account names a service account of a workload cluster.
+type Account struct {
+	// Namespace is the account's namespace.
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][-a-z0-9]*$`
+	Namespace string `json:"namespace"`
+	// Name is the account's name.
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][-a-z0-9.]*$`
+	Name string `json:"name"`
+}
+
+// AccessFor reports whether a hub namespace may deploy to the cluster, and as whom. The zero account is the agent's own.
+func (c *FleetCluster) AccessFor(namespace string) (account Account, allowed bool) {
+	for _, access := range c.Spec.Access {
+		if slices.Contains(access.Namespaces, namespace) || slices.Contains(access.Namespaces, "*") {
+			return access.ServiceAccount, true
+		}
+	}
+	return Account{}, len(c.Spec.Access) == 0
+}
+
+// Refusal explains that a hub namespace may not deploy to the cluster.
+func (c *FleetCluster) Refusal(namespace string) string {
+	return fmt.Sprintf("namespace %s may not deploy to cluster %s: an administrator can add it to spec.access of that FleetCluster", namespace, c.Name)
 }
 
 // FleetClusterStatus is what the hub knows of a cluster.

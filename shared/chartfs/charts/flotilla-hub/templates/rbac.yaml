@@ -22,6 +22,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets, configmaps, namespaces, serviceaccounts]
     verbs: [get, list, watch, create, update, patch, delete]
+  # They keep the values of a request's earlier revisions.
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [get, create, delete]
   # The hub may bind only roles whose rights it holds itself.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [rolebindings]

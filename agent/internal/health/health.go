@@ -1,0 +1,92 @@
+// Package health judges live objects. It is pure.
+package health
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/pod"
+)
+
+// Verdict is an object's health, and the reason if that is not Healthy.
+type Verdict struct {
+	Health fleet.Health
+	Reason string
+	// Pods selects the pods that may know more. It is empty if there are none.
+	Pods string
+}
+
+// notRolledOut stands in for kstatus's counts, which change many times in each rollout and differ by cluster.
+const notRolledOut = "its pods are not all updated and available"
+
+// Of follows kstatus, and so knows custom resources by their conditions.
+func Of(live *unstructured.Unstructured) Verdict {
+	result, err := status.Compute(live)
+	if err != nil {
+		return Verdict{Health: fleet.Progressing, Reason: "its status cannot be read"}
+	}
+	v := Verdict{Health: fleet.Progressing, Reason: result.Message, Pods: podsOf(live)}
+	strategy, _, _ := unstructured.NestedString(live.Object, "spec", "updateStrategy", "type")
+	switch {
+	case result.Status == status.FailedStatus:
+		v.Health = fleet.Unhealthy
+	case strategy == "OnDelete" && v.Pods != "":
+		return onDelete(live, v.Pods)
+	case result.Status == status.CurrentStatus:
+		return Verdict{Health: fleet.Healthy}
+	case v.Pods != "":
+		v.Reason = notRolledOut
+	}
+	return v
+}
+
+// onDelete is for workloads that kstatus calls current, or in progress, whatever their pods are.
+func onDelete(live *unstructured.Unstructured, pods string) Verdict {
+	count := func(path ...string) int64 {
+		value, _, _ := unstructured.NestedInt64(live.Object, path...)
+		return value
+	}
+	wanted, running, updated, ready := count("spec", "replicas"), count("status", "replicas"), count("status", "updatedReplicas"), count("status", "readyReplicas")
+	if live.GetKind() == "DaemonSet" {
+		wanted, running = count("status", "desiredNumberScheduled"), count("status", "currentNumberScheduled")
+		updated, ready = count("status", "updatedNumberScheduled"), count("status", "numberReady")
+	}
+	switch observed := count("status", "observedGeneration") >= live.GetGeneration(); {
+	case observed && updated < running:
+		return Verdict{Health: fleet.RestartRequired, Reason: "its update strategy is OnDelete: delete its old pods to restart them"}
+	case !observed || ready < wanted:
+		return Verdict{fleet.Progressing, notRolledOut, pods}
+	}
+	return Verdict{Health: fleet.Healthy}
+}
+
+func podsOf(live *unstructured.Unstructured) string {
+	if group := live.GroupVersionKind().Group; group != "apps" && group != "batch" {
+		return ""
+	}
+	var selector metav1.LabelSelector
+	content, _, _ := unstructured.NestedMap(live.Object, "spec", "selector")
+	if content == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(content, &selector) != nil {
+		return ""
+	}
+	return metav1.FormatLabelSelector(&selector)
+}
+
+// WithPods adds the first reason that a pod gives. A pod that Kubernetes is backing off from is Unhealthy.
+func (v Verdict) WithPods(pods []corev1.Pod) Verdict {
+	for i := range pods {
+		if problem := pod.Problem(&pods[i]); problem != "" && pods[i].DeletionTimestamp == nil {
+			if v.Reason = problem; strings.Contains(problem, "BackOff") {
+				v.Health = fleet.Unhealthy
+			}
+			break
+		}
+	}
+	return v
+}

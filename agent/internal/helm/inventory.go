@@ -1,0 +1,134 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Inventory is what a release should have on the cluster.
+type Inventory struct {
+	Objects []Object
+	// ByHand says what the Helm CLI has done to the release since Flotilla last changed it.
+	ByHand string
+	// Busy says that an action on the release has not ended.
+	Busy bool
+	// Lost says that the history is gone, so only the hub knows what the release was.
+	Lost bool
+}
+
+// Object is one object of a release, with Helm's marks. It is kept as JSON, which is far smaller than a map.
+type Object struct {
+	Mapping         *meta.RESTMapping
+	Namespace, Name string
+	JSON            []byte
+}
+
+func (o Object) String() string {
+	return identity{o.Mapping.GroupVersionKind.GroupKind(), o.Namespace, o.Name}.String()
+}
+
+// Inspect reads a release's Inventory. It changes nothing.
+func (e *Engine) Inspect(ctx context.Context, request Request) (*Inventory, error) {
+	result, err := e.do(ctx, request, func(r *run) (result Result, err error) {
+		result.Inventory, err = r.inventory()
+		return result, err
+	})
+	return result.Inventory, err
+}
+
+func (r *run) inventory() (*Inventory, error) {
+	history := r.history.Revisions()
+	last, running := history.Last(), history.Marked()
+	if running == nil || running.Owner != r.Owner.String() {
+		return &Inventory{ByHand: "the release's history was deleted", Lost: true}, nil
+	}
+	found := &Inventory{}
+	switch {
+	case last.Info.Status == release.StatusUninstalled:
+		found.ByHand = "the release was uninstalled by hand"
+	case last.Restores && !succeeded(last):
+		found.ByHand = "a change by hand is not yet undone"
+	case interrupted(last) || running.Info.Status == release.StatusFailed && !running.Restores:
+		found.Busy = true
+	case last != running:
+		found.ByHand, running = fmt.Sprintf("revision %d was made by hand", last.Version), cmp.Or(history.Deployed(), running)
+	}
+	content, err := r.history.Content(r.ctx, running)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := r.buildStored(content.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	for _, info := range without(objects, nil) {
+		if info.Name == "" {
+			continue
+		}
+		id, object := identify(info), info.Object.(*unstructured.Unstructured)
+		if object.SetNamespace(id.namespace); !running.TakenOver {
+			object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{labelManagedBy: "Helm"}))
+			object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{annotationReleaseName: r.ReleaseName, annotationReleaseNamespace: r.Namespace}))
+		}
+		encoded, err := object.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		found.Objects = append(found.Objects, Object{info.Mapping, id.namespace, id.name, encoded})
+	}
+	return found, nil
+}
+
+// Restore undoes what the Helm CLI did, by a rollback to Flotilla's last revision. That needs neither chart nor hub.
+func (e *Engine) Restore(ctx context.Context, request Request) error {
+	_, err := e.do(ctx, request, func(r *run) (Result, error) { return Result{}, r.restore() })
+	return err
+}
+
+func (r *run) restore() error {
+	if found, err := r.inventory(); err != nil || found.ByHand == "" || found.Lost {
+		return err
+	}
+	if err := r.closeInterrupted(); err != nil {
+		return err
+	}
+	before := r.history.Revisions()
+	good := before.Marked()
+	content, err := r.history.Content(r.ctx, good)
+	if err != nil {
+		return err
+	}
+	marks := good.Marks
+	marks.Restores, marks.TakenOver = true, false
+	store, err := r.history.Driver(r.recording, marks, content.Chart, good)
+	if err != nil {
+		return err
+	}
+	config, err := r.configuration(&kubeClient{Client: r.stockClient(), run: r, earlier: inPlay(before)}, store)
+	if err != nil {
+		return err
+	}
+	defer r.triggers.Hold(client.ObjectKey{Namespace: r.Namespace, Name: r.ReleaseName})()
+	rollback := action.NewRollback(config)
+	rollback.Version, rollback.Timeout = good.Version, r.Timeout.Duration
+	return errors.Join(rollback.Run(r.ReleaseName), store.Err(), r.tidy())
+}
+
+// OtherRelease returns the release that a live object belongs to, if that is not the request's.
+func (r Request) OtherRelease(live metav1.Object) string {
+	marks := live.GetAnnotations()
+	if name := marks[annotationReleaseName]; name != "" && (name != r.ReleaseName || marks[annotationReleaseNamespace] != r.Namespace) {
+		return marks[annotationReleaseNamespace] + "/" + name
+	}
+	return ""
+}

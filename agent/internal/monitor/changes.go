@@ -1,0 +1,116 @@
+package monitor
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/tools/cache"
+)
+
+// changes watches the kinds that releases have, by metadata and only Helm's objects, and keeps none of them.
+type changes struct {
+	client metadata.Interface
+
+	mu    sync.Mutex
+	kinds map[schema.GroupVersionResource]*kindWatch
+}
+
+// kindWatch is the store that one kind's reflector fills.
+type kindWatch struct {
+	*changes
+	stop    context.CancelFunc
+	objects map[cache.ObjectName][]*object
+}
+
+func (c *changes) subscribe(lifetime context.Context, o *object) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	k := c.kinds[o.Mapping.Resource]
+	if k == nil {
+		ctx, stop := context.WithCancel(lifetime)
+		k = &kindWatch{c, stop, map[cache.ObjectName][]*object{}}
+		c.kinds[o.Mapping.Resource] = k
+		go k.run(ctx, c.client.Resource(o.Mapping.Resource))
+	}
+	k.objects[o.key()] = append(k.objects[o.key()], o)
+}
+
+func (c *changes) unsubscribe(o *object) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	resource := o.Mapping.Resource
+	k := c.kinds[resource]
+	if k.objects[o.key()] = slices.DeleteFunc(k.objects[o.key()], func(other *object) bool { return other == o }); len(k.objects[o.key()]) == 0 {
+		delete(k.objects, o.key())
+	}
+	// An upgrade subscribes again in a moment.
+	if len(k.objects) == 0 {
+		time.AfterFunc(10*time.Second, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if len(k.objects) == 0 && c.kinds[resource] == k {
+				k.stop()
+				delete(c.kinds, resource)
+			}
+		})
+	}
+}
+
+func (k *kindWatch) run(ctx context.Context, resource metadata.ResourceInterface) {
+	const ofHelm = "app.kubernetes.io/managed-by=Helm"
+	source := &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.LabelSelector = ofHelm
+			return resource.List(ctx, options)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector = ofHelm
+			return resource.Watch(ctx, options)
+		},
+	}
+	reconnect := &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 1, Steps: 10, Cap: 10 * time.Second}
+	cache.NewReflectorWithOptions(source, &metav1.PartialObjectMetadata{}, k, cache.ReflectorOptions{Name: "releases", Backoff: reconnect}).RunWithContext(ctx)
+}
+
+func (k *kindWatch) tell(changed any, gone bool) error {
+	live := changed.(*metav1.PartialObjectMetadata)
+	version := live.ResourceVersion
+	if gone {
+		version = ""
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, o := range k.objects[cache.MetaObjectToName(live)] {
+		o.changed(version)
+	}
+	return nil
+}
+
+func (k *kindWatch) Add(changed any) error    { return k.tell(changed, false) }
+func (k *kindWatch) Update(changed any) error { return k.tell(changed, false) }
+func (k *kindWatch) Delete(changed any) error { return k.tell(changed, true) }
+func (k *kindWatch) Resync() error            { return nil }
+
+func (k *kindWatch) Replace(listed []any, _ string) error {
+	versions := map[cache.ObjectName]string{}
+	for _, item := range listed {
+		live := item.(*metav1.PartialObjectMetadata)
+		versions[cache.MetaObjectToName(live)] = live.ResourceVersion
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for key, objects := range k.objects {
+		for _, o := range objects {
+			o.changed(versions[key])
+		}
+	}
+	return nil
+}

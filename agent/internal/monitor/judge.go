@@ -1,0 +1,88 @@
+package monitor
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+)
+
+var bySeverity = []fleet.Health{fleet.Healthy, fleet.RestartRequired, fleet.Progressing, fleet.Unhealthy}
+
+func worse(a, b fleet.Health) bool { return slices.Index(bySeverity, a) > slices.Index(bySeverity, b) }
+
+// judge gives the release the health of its worst object.
+func (w *releaseWatch) judge(ctx context.Context, cluster dynamic.Interface, found *Observation) {
+	switch found.Health = fleet.Healthy; {
+	case w.inventory.Lost:
+		found.Health, found.Message = fleet.Unhealthy, w.inventory.ByHand
+		return
+	case w.inventory.Busy:
+		found.Health, found.Message = fleet.Progressing, "a Helm action on the release has not ended"
+	}
+	lasting := !w.unhealthySince.IsZero() && time.Since(w.unhealthySince) >= podsAfter
+	for _, o := range w.objects {
+		verdict := o.verdict
+		found.Overdue = found.Overdue || verdict.Health == fleet.Unhealthy
+		if verdict.Pods != "" && lasting && found.Health != fleet.Unhealthy {
+			verdict = verdict.WithPods(w.watchPods(ctx, cluster, o))
+		}
+		// Of two that are equally bad, the one with a pod's reason says more.
+		if worse(verdict.Health, found.Health) || verdict.Health == found.Health && verdict.Reason != o.verdict.Reason {
+			found.Health, found.Message = verdict.Health, o.String()+": "+verdict.Reason
+		}
+	}
+}
+
+// watchPods returns a workload's pods, and has the release looked at again when one changes.
+// Pods only add detail, so an error gives none.
+func (w *releaseWatch) watchPods(ctx context.Context, cluster dynamic.Interface, o *object) []corev1.Pod {
+	const enough = 100
+	var pods corev1.PodList
+	resource := cluster.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(o.Namespace)
+	list, err := resource.List(ctx, metav1.ListOptions{LabelSelector: o.verdict.Pods, Limit: enough})
+	if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(list.UnstructuredContent(), &pods) != nil {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	earlier := w.stopPods
+	w.stopPods = func() { earlier(); cancel() }
+	go func() {
+		if changes, err := resource.Watch(ctx, metav1.ListOptions{LabelSelector: o.verdict.Pods, ResourceVersion: list.GetResourceVersion()}); err == nil {
+			<-changes.ResultChan()
+			changes.Stop()
+		}
+		// The pods of a large rollout change all the time.
+		select {
+		case <-ctx.Done():
+		case <-time.After(podsAfter):
+			w.poke()
+		}
+	}()
+	return pods.Items
+}
+
+// timed turns what has been in progress for too long into a failure.
+func (w *releaseWatch) timed(found Observation) Observation {
+	if found.Health == fleet.Healthy {
+		w.unhealthySince = time.Time{}
+		return found
+	}
+	if w.unhealthySince.IsZero() {
+		w.unhealthySince = time.Now()
+	}
+	w.lookAgainIn(time.Until(w.unhealthySince.Add(podsAfter)))
+	left := time.Until(w.unhealthySince.Add(w.request.Timeout.Duration))
+	if w.lookAgainIn(left); left <= 0 {
+		if found.Overdue = true; found.Health == fleet.Progressing {
+			found.Health = fleet.Unhealthy
+		}
+	}
+	return found
+}
