@@ -130,6 +130,14 @@ func TestDriftIsCorrected(t *testing.T) {
 	})
 	s.must(s.history("c1", "web", "1:deployed"))
 
+	s.Log("An upgrade that cannot begin does not end that.")
+	s.patch("web", "spec: {patches: [{patch: nonsense}]}")
+	s.failed("web", "spec.patches")
+	s.editNote("c1", "web", "mine")
+	s.comeToSay("web", "default")
+	s.patch("web", "spec: {patches: null}")
+	s.ready("web")
+
 	s.Log("What the Helm CLI does is undone by a rollback.")
 	s.helm("c1", "upgrade", "web", archive, "--set", "message=by-hand")
 	s.eventually(func() error {

@@ -48,7 +48,8 @@ func TestChangingAFleet(t *testing.T) {
 	own := ownFleet(t, len(fourClusters))
 	for _, test := range []func(*scene){
 		selectorsOverridesAndSubstitution, suspension, badChangeStopsAtTheCanary, stagesSoakApproveAndResume,
-		offlineClustersInARollout, rollbackTo, rollbackOnFailure, driftWithoutTheHub, tenancy,
+		offlineClustersInARollout, nothingSlipsPastAHalt,
+		rollbackTo, rollbackOnFailure, driftWithoutTheHub, tenancy,
 	} {
 		name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 		t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) { test(newSceneIn(t, own)) })

@@ -152,7 +152,8 @@ func TestCutOffClusterIsNamedAndCatchesUp(t *testing.T) {
 func TestRestartsChangeNothing(t *testing.T) {
 	s := newScene(t)
 	s.publish("web", "1.0.0", webChart)
-	request := s.install("web", "chart: $NS/web, clusterName: c1, values: {random: true}")
+	s.request("web", "chart: $NS/web, clusterName: c1, values: {random: true}")
+	request := s.ready("web")
 	assigned := s.assignments()[0]
 	s.kill("hub")()
 	s.kill("agent/c1")()

@@ -95,13 +95,16 @@ func TestAgentRefusesWorkFromALaterRelease(t *testing.T) {
 		"Future":      "intent: Future, " + release + "}",
 		"later":       "intent: Absent, payload: [$NS], " + release + "}",
 	} {
-		s.eventually(func() error {
-			return s.tryApply(fleet.GlobalCluster, "apiVersion: flotilla.dev/v1alpha1\nkind: Assignment\nmetadata: {name: $NS, namespace: "+namespace+"}\n"+
-				"spec: {cluster: c1, owner: {kind: Future, namespace: $NS, name: x}, "+work+"}")
-		})
 		a := &fleet.Assignment{}
 		s.eventually(func() error {
-			return errors.Join(s.hub.Get(s.ctx, client.ObjectKey{Namespace: namespace, Name: s.ns}, a), contains("the message", a.Status.Message, unknown, "upgrade the agent"))
+			// For a moment the API server goes on pruning the new field.
+			if a.Done() {
+				s.must(s.hub.Delete(s.ctx, a))
+			}
+			*a = fleet.Assignment{}
+			err := s.tryApply(fleet.GlobalCluster, "apiVersion: flotilla.dev/v1alpha1\nkind: Assignment\nmetadata: {name: $NS, namespace: "+namespace+"}\n"+
+				"spec: {cluster: c1, owner: {kind: Future, namespace: $NS, name: x}, "+work+"}")
+			return errors.Join(err, s.hub.Get(s.ctx, client.ObjectKey{Namespace: namespace, Name: s.ns}, a), contains("the message", a.Status.Message, unknown, "upgrade the agent"))
 		})
 		s.must(s.hub.Delete(s.ctx, a))
 	}

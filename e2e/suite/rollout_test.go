@@ -158,3 +158,31 @@ func rollbackOnFailure(s *scene) {
 	s.Log("the fix was applied after", time.Since(began))
 	s.ready("web")
 }
+
+func nothingSlipsPastAHalt(s *scene) {
+	s.publish("note", "1.0.0", noteChart.with(files{"templates/check.yaml": "{{ if and .Values.picky (eq .Values.message `bad`) }}{{ fail `no` }}{{ end }}"}))
+	s.label("canary", "canary", "prod", "prod")
+	settings := func(message string) {
+		s.apply(configMapYAML("settings") + "data: {values.yaml: 'message: " + message + "'}")
+	}
+	settings("good")
+	s.install("note", "chart: $NS/note, installToAllClusters: true, rollout: {"+canaryFirst+"}, overrides: ["+
+		"{clusterSelector: {}, valuesFrom: [{configMapKeyRef: {name: settings}}]}, {clusterSelector: {matchLabels: {flotilla.dev/name: c2}}, values: {picky: true}}]")
+
+	s.Log("A ConfigMap that comes back changed is a new revision.")
+	s.kubectl(fleet.GlobalCluster, "delete", "configmap", "-n", s.ns, "settings")
+	s.failed("note", "does not exist")
+	settings("bad")
+	s.stages("note", "Halted Waiting")
+
+	s.Log("Suspending the cluster that failed does not make its stage pass.")
+	s.editCluster("c2", "spec: {suspend: true}")
+	s.Cleanup(func() { s.editCluster("c2", "spec: {suspend: false}") })
+	s.inState("note", appv1.ClusterSuspended, "c2")
+	s.barrier("c3")
+	s.comeToSay("note", "bad", "good", "good", "good")
+
+	s.Log("Nor does a time without targets.")
+	s.patch("note", "spec: {clusterSelector: {matchLabels: {typo: x}}, rollout: {stages: null, maxConcurrent: 1}}")
+	s.stages("note", "NoClusterOnline")
+}

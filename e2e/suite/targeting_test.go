@@ -2,9 +2,11 @@ package suite
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	appv1 "flotilla.dev/shared/api/app/v1"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
 )
 
@@ -108,7 +110,12 @@ subjects: [{kind: ServiceAccount, name: tenant, namespace: $NS}]`)
 	s.operate("root", ls.OperationInterrupt)
 
 	s.Log("A namespace that loses its access can no longer uninstall.")
+	s.annotate("all", appv1.AnnotationNoSync, "true")
 	s.editCluster("c3", "spec: {access: [{namespaces: [others]}]}")
+	s.eventually(func() error {
+		return ifFailed(!slices.ContainsFunc(s.assignments(), func(a fleet.Assignment) bool { return a.Spec.Intent == fleet.IntentOrphaned }), "c3 still has its work")
+	})
+	s.annotate("all", appv1.AnnotationNoSync, "false")
 	s.inState("all", appv1.ClusterLeftBehind, "c3")
 	s.delete("all")
 	s.must(s.theySay("all", "-", "-", "default", "-"))

@@ -19,9 +19,10 @@ func followed(a *fleet.Assignment) bool {
 // follow reports on an applied release until its spec is no longer current, or it must be applied again.
 func (t *task) follow(current context.Context, a *fleet.Assignment, reporter *reporter, done outcome) (again bool) {
 	before := reporter.status
-	overdue := before.Health == fleet.Unhealthy && (before.ObservedGeneration == a.Generation || before.AppliedRevisionHash == a.Spec.RevisionHash)
+	wasApplied := before.Phase == fleet.AssignmentApplied && before.AppliedRevisionHash == a.Spec.RevisionHash
+	overdue := before.Health == fleet.Unhealthy && (before.ObservedGeneration == a.Generation || wasApplied)
 	// Once a revision has been healthy it stays applied, whatever happens to it.
-	waits := a.Spec.Helm.Wait && (before.Phase != fleet.AssignmentApplied || before.AppliedRevisionHash != a.Spec.RevisionHash)
+	waits := a.Spec.Helm.Wait && !wasApplied
 	observations := t.monitor.Watch(a.Name, a.Spec, done.inventory, overdue)
 	done.inventory = nil
 	for {

@@ -80,6 +80,10 @@ func (t *task) work(current context.Context, assignment *fleet.Assignment, repor
 		switch {
 		case err != nil:
 			logger.Error(err, "Assignment failed")
+			if followed(assignment) && done.AppliedRevisionHash != "" {
+				// What ran before may be untouched, and its drift must still be corrected.
+				t.monitor.Watch(assignment.Name, assignment.Spec, nil, false)
+			}
 			done.Phase, done.Message, done.Health, done.HealthMessage, done.Drift = fleet.AssignmentFailed, err.Error(), "", "", ""
 		case done.acted:
 			logger.Info("Assignment done", "revision", done.ReleaseRevision)

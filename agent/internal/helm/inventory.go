@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/release"
@@ -58,6 +59,8 @@ func (r *run) inventory() (*Inventory, error) {
 		found.ByHand = "the release was uninstalled by hand"
 	case last.Restores && !succeeded(last):
 		found.ByHand = "a change by hand is not yet undone"
+	case last.Owner == "" && last.Info.Status.IsPending() && time.Since(last.Info.LastDeployed.Time) >= r.Timeout.Duration:
+		found.ByHand = fmt.Sprintf("revision %d was begun by hand, and never finished", last.Version)
 	case interrupted(last) || running.Info.Status == release.StatusFailed && !running.Restores:
 		found.Busy = true
 	case last != running:

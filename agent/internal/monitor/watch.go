@@ -168,6 +168,11 @@ func (w *releaseWatch) look(ctx context.Context) (found Observation, err error) 
 	if err != nil {
 		return found, err
 	}
+	// Nothing tells of a Helm CLI that was killed.
+	if w.inventory.Busy {
+		w.historyChanged.Store(true)
+		w.lookAgainIn(10 * time.Second)
+	}
 	var notes []string
 	if record != nil && len(w.differences()) > 0 {
 		if notes, found.Reinstall, err = w.correct(ctx); err == nil {

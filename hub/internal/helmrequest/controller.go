@@ -117,15 +117,15 @@ func (p *pass) run(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if p.flag(appv1.AnnotationNoSync) {
-		return nil
-	}
 	p.targets = targetsOf(p.request)
 	if p.clusters, err = p.listClusters(ctx); err != nil {
 		return err
 	}
 	if p.owned, err = p.Assignments.Owned(ctx, ownerOf(p.key)); err != nil {
 		return err
+	}
+	if p.flag(appv1.AnnotationNoSync) {
+		return p.keepRestraints(ctx)
 	}
 	if p.request.DeletionTimestamp != nil {
 		return p.remove(ctx)
@@ -134,7 +134,9 @@ func (p *pass) run(ctx context.Context) (err error) {
 		return err
 	}
 	found, syncErr := p.sync(ctx)
-	if found == nil {
+	if found == nil && !apierrors.IsConflict(syncErr) {
+		return errors.Join(syncErr, p.keepRestraints(ctx))
+	} else if found == nil {
 		return syncErr
 	}
 	return errors.Join(p.writeStatus(ctx, *found), syncErr, p.Assignments.SweepPayloads(ctx, ownerOf(p.key), p.owned))

@@ -89,7 +89,7 @@ func (p *pass) planInstall(ctx context.Context, t *target, gate gate) plan {
 		return plan{outcome: t.held}
 	}
 	wanted := t.wanted.Track.Revision
-	has := t.installed() && t.track.Revision == wanted
+	has, joins := t.installed() && t.track.Revision == wanted, t.current == nil || t.track.Preview
 	if p.request.Spec.OnFailure == appv1.FailureRollback && t.installed() {
 		failsNow := has && !t.changedBy(t.wanted) && t.current.CurrentPhase() == fleet.AssignmentFailed &&
 			t.current.Status.AppliedRevisionHash != t.current.Spec.RevisionHash && t.track.Good != 0 && t.track.Good != wanted
@@ -97,7 +97,7 @@ func (p *pass) planInstall(ctx context.Context, t *target, gate gate) plan {
 			return p.planRollback(ctx, t)
 		}
 	}
-	if has || t.notYet == "" || t.installed() && t.track.Failed == wanted || !t.installed() && t.stageRevision == wanted {
+	if has || t.notYet == "" || t.installed() && t.track.Failed == wanted || joins && t.stageRevision == wanted {
 		if t.held.state != "" {
 			return plan{outcome: t.held}
 		}
@@ -109,7 +109,7 @@ func (p *pass) planInstall(ctx context.Context, t *target, gate gate) plan {
 		number = t.track.Revision
 	}
 	next := plan{outcome: cmp.Or(t.held, waiting("%s", t.notYet))}
-	if earlier := p.earlier(ctx, t, number); earlier != nil && (!t.changedBy(earlier) || gate(t.cluster).state == "") {
+	if earlier := p.earlier(ctx, t, number); earlier != nil && number != wanted && (!t.changedBy(earlier) || gate(t.cluster).state == "") {
 		next.Desired = earlier
 	}
 	if !t.changedBy(t.wanted) {

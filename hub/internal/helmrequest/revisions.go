@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -123,6 +124,11 @@ func (p *pass) number(ctx context.Context, e *edition, status *appv1.HelmRequest
 			if client.IgnoreNotFound(err) != nil {
 				return err
 			} else if err == nil && content.Agrees(e.content) {
+				// The set only grows. Else a ConfigMap that went, and came back changed, would pass for the same revision.
+				maps.Copy(e.content.ConfigMaps, content.ConfigMaps)
+				if next.Hash, err = p.Assignments.Hash(e.chart, e.content); err != nil || next.Hash == newest.Hash {
+					return err
+				}
 				next.Number, next.Created, status.Revisions = newest.Number, newest.Created, status.Revisions[:count-1]
 			}
 		}
@@ -132,7 +138,7 @@ func (p *pass) number(ctx context.Context, e *edition, status *appv1.HelmRequest
 			next.Number = max(next.Number, assignment.TrackOf(a).Revision+1)
 		}
 	}
-	if next.Chunks, err = p.revisions.Put(ctx, p.request, hash, e.content); err != nil {
+	if next.Chunks, err = p.revisions.Put(ctx, p.request, next.Hash, e.content); err != nil {
 		return err
 	}
 	e.number, status.Revisions = next.Number, p.stillNeeded(append(status.Revisions, next))

@@ -64,10 +64,14 @@ func (p *pass) approval(stage string) string {
 // stateInRollout judges a cluster by the wanted revision alone, so earlier health counts for nothing.
 func (p *pass) stateInRollout(t *target) rollout.State {
 	status := p.request.Status
-	switch has := t.installed() && t.track.Revision == status.Revision; {
+	has := t.installed() && t.track.Revision == status.Revision
+	changed := has && t.track.Rollout == status.Rollout.Serial
+	wasHealthy := has && t.current.Done() && t.current.Status.Health == fleet.Healthy
+	over := status.Rollout.Stages[len(status.Rollout.Stages)-1].Phase == appv1.StagePassed
+	switch {
 	case t.installed() && t.track.Failed == status.Revision:
 		return rollout.Failed
-	case !t.cluster.Ready() && has && t.track.Rollout == status.Rollout.Serial:
+	case !t.cluster.Ready() && changed && (!over || !wasHealthy):
 		// The change may have cut it off.
 		return rollout.Failed
 	case !t.cluster.Ready() || t.cluster.CurrentNamespace() == "" || p.suspended(t.cluster):
@@ -82,7 +86,7 @@ func (p *pass) stateInRollout(t *target) rollout.State {
 		return rollout.Updating
 	case t.current.CurrentPhase() == fleet.AssignmentFailed || t.current.Done() && t.current.Status.Health == fleet.Unhealthy:
 		return rollout.Failed
-	case t.current.Done() && t.current.Status.Health == fleet.Healthy:
+	case wasHealthy:
 		return rollout.Healthy
 	default:
 		return rollout.Updating
@@ -118,7 +122,7 @@ func (p *pass) stage(targets []*target, found *findings) error {
 		known := status.Stages[i]
 		in.Stages = append(in.Stages, rollout.Stage{
 			Soak: ptr.Deref(stage.Soak, metav1.Duration{}).Duration, MaxConcurrent: max(1, scaled(stage.MaxConcurrent, int(known.Clusters), len(targets))),
-			Unapproved: stage.Manual && !slices.Contains(approved, p.approval(stage.Name)), MayBeEmpty: stage.Name == appv1.LastStage,
+			Unapproved: stage.Manual && !slices.Contains(approved, p.approval(stage.Name)), MayBeEmpty: stage.Name == appv1.LastStage && len(targets) > 0,
 			Phase: known.Phase, HealthySince: ptr.Deref(known.HealthySince, metav1.MicroTime{}).Time,
 		})
 	}
@@ -135,6 +139,9 @@ func (p *pass) stage(targets []*target, found *findings) error {
 	}
 	found.rollout = status
 	why := p.explainStages(status)
+	if decision.CatchUpHalted {
+		why = "too many clusters have failed for it to catch up"
+	}
 	for i, t := range targets {
 		if !decision.Admit[i] {
 			t.notYet, t.stageRevision = why, status.Stages[in.Clusters[i].Stage].Revision

@@ -100,12 +100,17 @@ func (p *pass) sync(ctx context.Context) (*findings, error) {
 	return found, err
 }
 
-// standStill gives no cluster anything new. A suspension, or a loss of access, must still reach the agents.
+// standStill gives no cluster anything new.
 func (p *pass) standStill(ctx context.Context, found *findings, obstacle error) (*findings, error) {
 	if !inProgress(obstacle) {
 		p.recheckIn(30 * time.Second)
 	}
-	_, err := p.eachCluster(ctx, func(*fleet.FleetCluster, *fleet.Assignment) plan { return plan{} })
 	found.obstacle, found.revisionHash = obstacle, ""
-	return found, err
+	return found, p.keepRestraints(ctx)
+}
+
+// keepRestraints passes on a suspension or a change of access, whatever else stands still.
+func (p *pass) keepRestraints(ctx context.Context) error {
+	_, err := p.eachCluster(ctx, func(*fleet.FleetCluster, *fleet.Assignment) plan { return plan{} })
+	return err
 }

@@ -55,6 +55,8 @@ type Decision struct {
 	// Admit says for each cluster whether it gets the revision now.
 	Admit  []bool
 	Stages []Stage
+	// CatchUpHalted says that all stages have passed, and that too many clusters have failed for more to follow.
+	CatchUpHalted bool
 	// Recheck is when a soak ends.
 	Recheck time.Duration
 }
@@ -127,6 +129,9 @@ func (d *Decision) advance(tallies []tally, maxFailures int, now time.Time) (ope
 			d.Stages[later].Phase, d.Stages[later].HealthySince = appv1.StageWaiting, time.Time{}
 		}
 		return open
+	}
+	if d.CatchUpHalted = failures > maxFailures; d.CatchUpHalted {
+		return 0
 	}
 	return len(d.Stages)
 }

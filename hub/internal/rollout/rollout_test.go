@@ -64,7 +64,7 @@ func TestRandomRollouts(t *testing.T) {
 				if cluster := &r.Clusters[i]; admitted {
 					check(cluster.State == Old && !r.Stages[cluster.Stage].Unapproved, "only an old cluster of an approved stage is admitted")
 					check(cluster.Stage == 0 || passed(r.Stages[cluster.Stage-1]), "stages go in order")
-					check(count(r, -1, Failed) <= r.MaxFailures || passed(r.Stages[len(r.Stages)-1]), "too many failures halt")
+					check(count(r, -1, Failed) <= r.MaxFailures, "too many failures halt")
 					cluster.State = Updating
 					check(count(r, -1, Updating) <= r.MaxConcurrent && count(r, cluster.Stage, Updating) <= r.Stages[cluster.Stage].MaxConcurrent, "the bounds hold")
 				}
@@ -81,7 +81,7 @@ func TestRandomRollouts(t *testing.T) {
 			}
 			r.Stages[random.IntN(len(r.Stages))].Unapproved = false
 		}
-		if slices.ContainsFunc(r.Stages, func(stage Stage) bool { return stage.Phase == appv1.StageHalted }) {
+		if Plan(r, time.Unix(300, 0)).CatchUpHalted || slices.ContainsFunc(r.Stages, func(stage Stage) bool { return stage.Phase == appv1.StageHalted }) {
 			check(failing, "nothing halts without a failure")
 			halts++
 		} else {
