@@ -20,7 +20,7 @@ STAMP := $(if $(VERSION),-ldflags=-X=flotilla.dev/shared/version.Version=$(VERSI
 RELEASE := go run $(STAMP) ./e2e/cmd/release -out '$(DIST)'
 GENERATED := docs/api.md deploy/*.yaml deploy/crds charts/*/files shared/chartfs/charts shared/api
 
-.PHONY: install images dist e2e-pods build demo test bench corpus lint generate check-generated check-modules tidy tools
+.PHONY: chaos fuzz install images dist e2e-pods build demo test bench corpus lint generate check-generated check-modules tidy tools
 
 build: ## Put the four programs into bin/
 	go build $(STAMP) -o bin/ $(PROGRAMS)
@@ -46,6 +46,13 @@ test: tools ## Run the unit and end-to-end tests
 
 e2e-pods: tools ## Follow the install guide on two clusters with real pods; needs Linux and root
 	e2e/pods/run.sh
+
+chaos: tools ## Make STEPS faults from SEED, and check the invariants
+	go test -count=1 -timeout 0 -v ./e2e/suite -run TestChaos -chaos-seed $(or $(SEED),1) -chaos-steps $(or $(STEPS),100) -patience 5m
+
+fuzz: ## Fuzz each parser for FUZZTIME
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' $(MODULES) | while IFS=': ' read -r file _ name; do \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),20s) || exit; done
 
 bench: tools ## Measure memory, on Linux
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./e2e/suite

@@ -4641,6 +4641,7 @@ spec:
             - --chartrepo-namespace=captain
             - --global-named-only=true
             - "--global-access=[]"
+            - --paused=false
             - --agent-image=flotilla-agent:0.1.0
             - --repo-url=http://flotilla-hub.flotilla-system.svc:8080
           env:

@@ -25,6 +25,9 @@ image:
 # One replica works, and the others stand by and serve repositories.
 replicas: 2
 
+# Change nothing on any cluster, and show what would change. For a hub that is restored from a backup.
+paused: false
+
 # The one namespace whose ChartRepos the hub reads. The hub creates it.
 namespace: captain
 

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,6 +45,7 @@ type Cluster struct {
 	stopNode          context.CancelFunc
 	agent             *process
 	link              *link
+	proxies           []*httptest.Server
 }
 
 func (f *Fleet) startCluster(ctx context.Context, name string) (_ *Cluster, err error) {
@@ -78,10 +80,7 @@ func (f *Fleet) startCluster(ctx context.Context, name string) (_ *Cluster, err 
 	if err != nil {
 		return nil, err
 	}
-	err = c.apiServer.await(ctx, "the API server of "+name, func(ctx context.Context) error {
-		return clientset.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
-	})
-	if err != nil {
+	if err := c.awaitAPIServer(ctx); err != nil {
 		return nil, err
 	}
 	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: api.NewScheme()}); err != nil {
@@ -100,6 +99,25 @@ func (f *Fleet) startCluster(ctx context.Context, name string) (_ *Cluster, err 
 	return c, c.controllerManager.await(ctx, "the controller manager of "+name, func(ctx context.Context) error {
 		return c.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "default"}, &corev1.ServiceAccount{})
 	})
+}
+
+func (c *Cluster) awaitAPIServer(ctx context.Context) error {
+	clientset, err := kubernetes.NewForConfig(c.Config)
+	if err != nil {
+		return err
+	}
+	return c.apiServer.await(ctx, "the API server of "+c.Name, func(ctx context.Context) error {
+		return clientset.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+	})
+}
+
+// RestartAPIServer kills the cluster's API server, and returns when it is back.
+func (c *Cluster) RestartAPIServer(ctx context.Context) error {
+	c.apiServer.kill()
+	if err := c.apiServer.start(); err != nil {
+		return err
+	}
+	return c.awaitAPIServer(ctx)
 }
 
 func (c *Cluster) file(name string) string { return filepath.Join(c.dir, name) }
@@ -130,8 +148,12 @@ func (c *Cluster) writeCredentials(address string) error {
 
 // WriteKubeconfig writes a kubeconfig for this cluster that uses the given token.
 func (c *Cluster) WriteKubeconfig(path, token string) error {
+	return c.writeKubeconfig(path, c.Config.Host, token)
+}
+
+func (c *Cluster) writeKubeconfig(path, server, token string) error {
 	return clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{c.Name: {Server: c.Config.Host, CertificateAuthorityData: c.Config.CAData}},
+		Clusters:       map[string]*clientcmdapi.Cluster{c.Name: {Server: server, CertificateAuthorityData: c.Config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{c.Name: {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{c.Name: {Cluster: c.Name, AuthInfo: c.Name}},
 		CurrentContext: c.Name,
@@ -142,6 +164,9 @@ func (c *Cluster) stop() {
 	c.agent.kill()
 	if c.link != nil {
 		c.link.close()
+	}
+	for _, proxy := range c.proxies {
+		_ = proxy.Config.Close()
 	}
 	if c.stopNode != nil {
 		c.stopNode()

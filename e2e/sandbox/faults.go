@@ -40,8 +40,8 @@ func (f *Fleet) Kill(what string) error {
 	return err
 }
 
-// Restart starts "hub" or "agent/NAME" again, unless it is running.
-func (f *Fleet) Restart(ctx context.Context, what string) error {
+// Restart starts "hub" or "agent/NAME" again, unless it is running. Any flags are added for good.
+func (f *Fleet) Restart(ctx context.Context, what string, flags ...string) error {
 	p, err := f.program(what)
 	if err != nil || p.running() {
 		return err
@@ -51,6 +51,7 @@ func (f *Fleet) Restart(ctx context.Context, what string) error {
 	if err := p.cluster.Client.Delete(ctx, lease); client.IgnoreNotFound(err) != nil {
 		return err
 	}
+	p.argv = append(p.argv, flags...)
 	return p.start()
 }
 

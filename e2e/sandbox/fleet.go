@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -32,6 +33,8 @@ type Options struct {
 	HubArgs, AgentArgs []string
 	// BeforeHub prepares the hub's cluster before the hub chart is applied to it.
 	BeforeHub func(*Fleet) error
+	// Proxied sends the programs' requests through a proxy, for Intercept.
+	Proxied bool
 	// Progress hears about slow set-up.
 	Progress io.Writer
 }
@@ -43,9 +46,10 @@ type Fleet struct {
 	// Hub is the management cluster.
 	Hub *Cluster
 
-	etcd    *process
-	etcdURL string
-	hub     *process
+	etcd        *process
+	etcdURL     string
+	hub         *process
+	interceptor atomic.Pointer[Interceptor]
 
 	mu       sync.Mutex
 	clusters map[string]*Cluster
@@ -142,7 +146,11 @@ func (f *Fleet) AddUnregistered(ctx context.Context, name string) (*Cluster, err
 	if err != nil {
 		return nil, err
 	}
-	if cluster.link, err = startLink(strings.TrimPrefix(f.Hub.Config.Host, "https://")); err != nil {
+	hub, err := f.addressFor("agent/"+name, cluster, f.Hub)
+	if err == nil {
+		cluster.link, err = startLink(hub)
+	}
+	if err != nil {
 		cluster.stop()
 		return nil, err
 	}

@@ -51,17 +51,22 @@ func (f *Fleet) run(ctx context.Context, c *Cluster, stdin, program string, args
 	return string(out), err
 }
 
+// ApplyHubChart applies the objects of the hub's chart, its CRDs among them.
+func (f *Fleet) ApplyHubChart(ctx context.Context) error {
+	manifests, err := chartfs.Render(chartfs.Hub, Namespace, map[string]any{"agent": map[string]any{"createNamespace": true}})
+	if err == nil {
+		_, err = f.Kubectl(ctx, f.Hub, manifests, "apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-")
+	}
+	return err
+}
+
 func (f *Fleet) installHub(ctx context.Context) error {
 	if f.BeforeHub != nil {
 		if err := f.BeforeHub(f); err != nil {
 			return err
 		}
 	}
-	manifests, err := chartfs.Render(chartfs.Hub, Namespace, map[string]any{"agent": map[string]any{"createNamespace": true}})
-	if err != nil {
-		return err
-	}
-	if _, err := f.Kubectl(ctx, f.Hub, manifests, "apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-"); err != nil {
+	if err := f.ApplyHubChart(ctx); err != nil {
 		return err
 	}
 	repositories, err := FreeAddress()
@@ -124,7 +129,11 @@ func (f *Fleet) runDeployment(ctx context.Context, c *Cluster, logName, name str
 		return nil, err
 	}
 	kubeconfig := c.file(name + ".kubeconfig")
-	if err := c.WriteKubeconfig(kubeconfig, token); err != nil {
+	address, err := f.addressFor(logName, c, c)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.writeKubeconfig(kubeconfig, "https://"+address, token); err != nil {
 		return nil, err
 	}
 	argv := append([]string{filepath.Join(f.Bin, name)}, pod.Containers[0].Args...)

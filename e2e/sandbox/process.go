@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -19,8 +20,10 @@ const startTimeout = 3 * time.Minute
 
 // process is a program that the sandbox runs, and can kill and start again.
 type process struct {
-	log    string
-	argv   []string
+	log  string
+	argv []string
+	// mu lets an Interceptor kill a process that a test restarts.
+	mu     sync.Mutex
 	cmd    *exec.Cmd
 	exited chan struct{}
 }
@@ -50,7 +53,9 @@ func (p *process) start() error {
 		return err
 	}
 	exited := make(chan struct{})
+	p.mu.Lock()
 	p.cmd, p.exited = cmd, exited
+	p.mu.Unlock()
 	go func() {
 		_ = cmd.Wait()
 		close(exited)
@@ -59,7 +64,12 @@ func (p *process) start() error {
 }
 
 func (p *process) running() bool {
-	if p == nil || p.cmd == nil {
+	if p == nil {
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.cmd == nil {
 		return false
 	}
 	select {
@@ -72,6 +82,8 @@ func (p *process) running() bool {
 
 func (p *process) kill() {
 	if p.running() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
 		_ = p.cmd.Process.Kill()
 		<-p.exited
 	}

@@ -29,7 +29,7 @@ func ownFleet(t *testing.T, clusters int, hubArgs ...string) *sandbox.Fleet {
 	dir, err := os.MkdirTemp("", "flotilla-e2e-")
 	must(t, err)
 	own, err := sandbox.Start(context.Background(), sandbox.Options{
-		Dir: dir, Bin: world.Bin, Clusters: clusters, Progress: os.Stderr,
+		Dir: dir, Bin: world.Bin, Clusters: clusters, Progress: os.Stderr, Proxied: true,
 		HubArgs: append(hubArgs, "--silent-after=20s"), AgentArgs: []string{"--heartbeat=3s"},
 	})
 	must(t, err)

@@ -1,6 +1,7 @@
 package chartarchive
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -45,4 +46,18 @@ func TestInspectRefuses(t *testing.T) {
 			t.Errorf("got error %v, want %q", err, want)
 		}
 	}
+}
+
+func FuzzInspect(f *testing.F) {
+	f.Add("templates/a.yaml", []byte("apiVersion: v2\nname: web\nversion: 1.2.3\n"), []byte("a: b"))
+	f.Add("charts/../../x.tgz", []byte("name: &a x\nversion: *a"), []byte{0x1f, 0x8b})
+	f.Fuzz(func(t *testing.T, path string, chartYAML, content []byte) {
+		archive, err := Pack("web", Files{"Chart.yaml": chartYAML, path: content})
+		if err != nil {
+			return
+		}
+		if metadata, err := Inspect(archive); err == nil && (metadata.Name == "" || !filepath.IsLocal("web/"+path)) {
+			t.Errorf("it accepted %+v with the file %q", metadata, path)
+		}
+	})
 }

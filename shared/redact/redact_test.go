@@ -43,3 +43,14 @@ func TestLeaves(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func FuzzNoValueSurvives(f *testing.F) {
+	f.Add("before ", "s3cr3t\n\"value\"", " after")
+	f.Fuzz(func(t *testing.T, before, value, after string) {
+		var r Redactor
+		r.Add(value)
+		if masked := r.Text(before + value + after); len(value) >= minLength && !strings.Contains(value, "*") && strings.Contains(masked, value) {
+			t.Errorf("%q is still in %q", value, masked)
+		}
+	})
+}

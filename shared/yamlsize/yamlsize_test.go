@@ -3,6 +3,8 @@ package yamlsize
 import (
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 )
 
 func TestExpanded(t *testing.T) {
@@ -18,4 +20,16 @@ func TestExpanded(t *testing.T) {
 			t.Errorf("%.30q expands to %d", document, got)
 		}
 	}
+}
+
+func FuzzExpandedBoundsWhatADecoderMakes(f *testing.F) {
+	f.Add([]byte("a: &a [xxxxxxxx, xxxxxxxx]\nb: &b [*a, *a, *a]\nc: [*b, *b, *b]\nd: {<<: {k: *b}}"))
+	f.Fuzz(func(t *testing.T, document []byte) {
+		// Quotes, escapes and nulls make JSON longer than its YAML, by a bounded factor.
+		if size := Expanded(document); size < 1<<20 {
+			if converted, err := yaml.YAMLToJSON(document); err == nil && len(converted) > 8*size+32 {
+				t.Errorf("%q is said to have %d bytes, and has %d", document, size, len(converted))
+			}
+		}
+	})
 }

@@ -27,6 +27,7 @@ var errSuperseded = errors.New("a newer spec took over")
 // Installer does the work on the cluster.
 type Installer interface {
 	Apply(context.Context, helm.Request) (helm.Result, error)
+	Preview(context.Context, helm.Request) (helm.Result, error)
 	Uninstall(context.Context, helm.Request) error
 }
 

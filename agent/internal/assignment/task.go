@@ -120,7 +120,7 @@ type outcome struct {
 func (t *task) step(current context.Context, assignment *fleet.Assignment, reporter *reporter, settled bool) (outcome, error) {
 	done, spec := outcome{AssignmentStatus: reporter.status}, assignment.Spec
 	done.FoundVersion = ""
-	applied := done.Phase == fleet.AssignmentApplied && done.AppliedRevisionHash == spec.RevisionHash && spec.Intent == fleet.IntentPresent
+
 	part := spec.NotUnderstood()
 	if !followed(assignment) && spec.Intent != fleet.IntentAbsent || spec.Suspend || part != "" {
 		if err := t.monitor.Forget(current, assignment.Name); err != nil {
@@ -132,10 +132,10 @@ func (t *task) step(current context.Context, assignment *fleet.Assignment, repor
 		return done, nil
 	case part != "":
 		return done, payload.TooNew(part)
-	case spec.Suspend && applied:
-		return done, nil
+	case spec.Suspend && followed(assignment):
+		return t.attempt(current, assignment, reporter, done)
 	case spec.Suspend:
-		done.Phase, done.Message = fleet.AssignmentWorking, "suspended"
+		done.Phase, done.Message = fleet.AssignmentWorking, "would carry on"
 		return done, nil
 	}
 	if spec.Helm != nil {
@@ -151,7 +151,7 @@ func (t *task) step(current context.Context, assignment *fleet.Assignment, repor
 	return t.attempt(current, assignment, reporter, done)
 }
 
-// attempt applies or uninstalls. It returns the earlier outcome with an error.
+// attempt applies, previews or uninstalls. It returns the earlier outcome with an error.
 func (t *task) attempt(current context.Context, assignment *fleet.Assignment, reporter *reporter, status outcome) (outcome, error) {
 	spec := assignment.Spec
 	if err := t.slots.Acquire(current, 1); err != nil {
@@ -190,12 +190,20 @@ func (t *task) attempt(current context.Context, assignment *fleet.Assignment, re
 		}
 		return outcome{AssignmentStatus: fleet.AssignmentStatus{Phase: fleet.AssignmentRemoved}, acted: true}, nil
 	}
-	result, err := t.installer.Apply(t.ctx, request)
+	act := t.installer.Apply
+	if spec.Suspend {
+		act = t.installer.Preview
+	}
+	result, err := act(t.ctx, request)
 	if err == nil && result.Item != nil {
 		err = returnResult(current, t.hub, assignment, result.Item)
 	}
 	if err != nil {
 		return status, err
+	}
+	if result.Would != "" {
+		status.Phase, status.Message = fleet.AssignmentWorking, result.Would
+		return status, nil
 	}
 	if result.FoundVersion != "" {
 		status.Phase, status.FoundVersion = fleet.AssignmentWorking, text.Clip(result.FoundVersion, 256)
@@ -207,5 +215,5 @@ func (t *task) attempt(current context.Context, assignment *fleet.Assignment, re
 	return outcome{fleet.AssignmentStatus{
 		Phase: fleet.AssignmentApplied, AppliedRevisionHash: spec.RevisionHash, ReleaseRevision: int32(result.Revision),
 		Notes: result.Notes, Message: strings.Join(result.Warnings, "; "),
-	}, true, result.Inventory, secrets}, nil
+	}, status.acted, result.Inventory, secrets}, nil
 }

@@ -67,6 +67,11 @@ func (i *Installer) Apply(ctx context.Context, request helm.Request) (helm.Resul
 	return result, j.masked(err)
 }
 
+// Preview is the Engine's.
+func (i *Installer) Preview(ctx context.Context, request helm.Request) (helm.Result, error) {
+	return i.Engine.Preview(ctx, request)
+}
+
 // Uninstall removes what Apply made.
 func (i *Installer) Uninstall(ctx context.Context, request helm.Request) error {
 	if request.Payload.Item == nil || request.Payload.Item.Release {

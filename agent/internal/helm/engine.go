@@ -86,6 +86,8 @@ type Result struct {
 	Warnings []string
 	// FoundVersion is set, and nothing was done, if KeepVersion met a release at another version.
 	FoundVersion string
+	// Would is set by Preview, if the release needs a change.
+	Would string
 	// Inventory is what a request's release now has on the cluster. It is not masked.
 	Inventory *Inventory
 	// Objects and Item are for a DeployItem, and are not masked: the release's objects, and what goes back to the hub.

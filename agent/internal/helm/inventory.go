@@ -57,7 +57,7 @@ func (r *run) inventory() (*Inventory, error) {
 	switch {
 	case last.Info.Status == release.StatusUninstalled:
 		found.ByHand = "the release was uninstalled by hand"
-	case last.Restores && !succeeded(last):
+	case last.Restores && (!succeeded(last) || r.history.Unsaved()):
 		found.ByHand = "a change by hand is not yet undone"
 	case last.Owner == "" && last.Info.Status.IsPending() && time.Since(last.Info.LastDeployed.Time) >= r.Timeout.Duration:
 		found.ByHand = fmt.Sprintf("revision %d was begun by hand, and never finished", last.Version)
@@ -101,6 +101,10 @@ func (e *Engine) Restore(ctx context.Context, request Request) error {
 func (r *run) restore() error {
 	if found, err := r.inventory(); err != nil || found.ByHand == "" || found.Lost {
 		return err
+	}
+	if last := r.history.Last(); last.Restores && succeeded(last) {
+		// A crash came between the last two writes.
+		return r.tidy()
 	}
 	if err := r.closeInterrupted(); err != nil {
 		return err

@@ -16,6 +16,9 @@ import (
 // credentialSecret, in the agent's own namespace, has the keys of the join Secret and the durable token.
 const credentialSecret = "flotilla-agent-credential"
 
+// earlierSecret keeps the credential that a new registration replaced, in case the hub refuses the new one.
+const earlierSecret = "flotilla-agent-earlier-credential"
+
 var errNotRegistered = errors.New("no hub is configured: run kubectl flotilla register to connect this cluster")
 
 // credential is the way to one registration on one hub.
@@ -34,9 +37,9 @@ func (l *Link) load(ctx context.Context, name string) (credential, error) {
 	return credential{address{at(fleet.KeyServer), at(fleet.KeyCA), at(fleet.KeyServerName), at(fleet.KeyNamespace)}, at(fleet.KeyToken)}, client.IgnoreNotFound(err)
 }
 
-func (l *Link) store(ctx context.Context, c credential) error {
+func (l *Link) store(ctx context.Context, name string, c credential) error {
 	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: l.Namespace, Name: credentialSecret},
+		ObjectMeta: metav1.ObjectMeta{Namespace: l.Namespace, Name: name},
 		StringData: map[string]string{fleet.KeyServer: c.server, fleet.KeyCA: c.ca, fleet.KeyServerName: c.serverName, fleet.KeyNamespace: c.namespace, fleet.KeyToken: c.token},
 	}
 	err := l.Local.Update(ctx, secret)
@@ -64,6 +67,11 @@ func (l *Link) credential(ctx context.Context) (credential, error) {
 	case join.namespace == stored.namespace:
 		return credential{join.address, stored.token}, nil
 	}
+	if stored.token != "" {
+		if err := l.store(ctx, earlierSecret, stored); err != nil {
+			return credential{}, err
+		}
+	}
 	joined, err := l.exchange(ctx, join)
 	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
 		err = fmt.Errorf("the hub refused the join token, which works once and for an hour: run kubectl flotilla register again: %w", err)
@@ -89,5 +97,17 @@ func (l *Link) exchange(ctx context.Context, c credential) (credential, error) {
 		return credential{}, err
 	}
 	c.token = string(secret.Data[fleet.KeyToken])
-	return c, l.store(ctx, c)
+	return c, l.store(ctx, credentialSecret, c)
+}
+
+// goBack returns to the earlier registration, so that a second name does not cut a cluster off from its first.
+func (l *Link) goBack(ctx context.Context) error {
+	earlier, err := l.load(ctx, earlierSecret)
+	if err != nil || earlier.token == "" {
+		return err
+	}
+	if err := l.Local.Delete(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: l.Namespace, Name: fleet.JoinSecret}}); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	return l.store(ctx, credentialSecret, earlier)
 }

@@ -116,6 +116,9 @@ func (l *Link) beat(lifetime context.Context) error {
 	}
 	switch bound := lease.Annotations[fleet.LeaseBoundCluster]; bound {
 	case "":
+		if refusal := lease.Annotations[fleet.LeaseRefusal]; refusal != "" {
+			return errors.Join(errors.New("the hub refused this registration: "+refusal), l.goBack(ctx))
+		}
 		return errPending
 	case *lease.Spec.HolderIdentity:
 		l.serve(lifetime)

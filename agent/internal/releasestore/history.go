@@ -127,8 +127,13 @@ func (h *History) Flush(ctx context.Context) error {
 	return h.dropStrayMirrors(ctx)
 }
 
+// Unsaved reports whether Helm's Secrets hold something that the Releases lack.
+func (h *History) Unsaved() bool {
+	return slices.ContainsFunc(h.revisions, func(r *Revision) bool { return r.unsaved })
+}
+
 func (h *History) dropStrayMirrors(ctx context.Context) error {
-	if slices.ContainsFunc(h.revisions, func(r *Revision) bool { return r.unsaved }) {
+	if h.Unsaved() {
 		return nil
 	}
 	for version := range h.secrets {

@@ -41,6 +41,7 @@ spec:
             - --chartrepo-namespace={{ .Values.namespace }}
             - --global-named-only={{ .Values.globalCluster.namedOnly }}
             - {{ printf "--global-access=%s" (toJson .Values.globalCluster.access) | quote }}
+            - --paused={{ .Values.paused }}
             - --agent-image={{ include "flotilla.image" .Subcharts.agent }}
             - --repo-url={{ .Values.repositoryURL | default (printf "http://flotilla-hub.%s.svc:8080" .Release.Namespace) }}
             {{- range .Values.extraArgs }}

@@ -44,6 +44,8 @@ var (
 	globalNamedOnly = flag.Bool("global-named-only", true, "keep the hub's own cluster out of installToAllClusters")
 	globalAccess    = flag.String("global-access", "[]", "spec.access of the hub's own cluster, in JSON")
 	silentAfter     = flag.Duration("silent-after", time.Minute, "how long a cluster stays Ready without a heartbeat")
+	paused          = flag.Bool("paused", false, "change nothing on any cluster, and show in each request's status what would change")
+	maxSubs         = flag.Int("max-subinstallations", 2000, "how many sub-installations one namespace may have")
 	agentImage      = flag.String("agent-image", "", "the image that kubectl flotilla register installs, as repository:tag")
 	blobRetention   = flag.Duration("blob-retention", time.Hour, "how long a chart archive stays after its last use")
 	pickupTimeout   = flag.Duration("pickup-timeout", 5*time.Minute, "how long a DeployItem of an unknown type waits for a deployer; 0 is for ever")
@@ -91,14 +93,14 @@ func run(ctx context.Context, options process.Options) error {
 	renderers := worker.NewPool(2, worker.Limits{Time: *renderTimeout, Memory: *renderMemory << 20})
 	defer renderers.Close()
 	err = errors.Join(
-		installation.Setup(manager, landscapes, renderers),
+		installation.Setup(manager, landscapes, renderers, *maxSubs),
 		execution.Setup(manager, landscapes),
-		deployitem.Setup(ctx, manager, deployitem.Options{Store: landscapes, Catalog: charts, Assignments: assignments, PickupTimeout: *pickupTimeout}),
+		deployitem.Setup(ctx, manager, deployitem.Options{Store: landscapes, Catalog: charts, Assignments: assignments, PickupTimeout: *pickupTimeout, Paused: *paused}),
 		cluster.Setup(ctx, manager, cluster.Options{
 			SilentAfter: *silentAfter, HubNamespace: options.Namespace, GlobalNamedOnly: *globalNamedOnly, GlobalAccess: access, AgentImage: *agentImage,
 		}),
 		chartrepo.Setup(ctx, manager, chartrepo.Options{Catalog: charts, PollInterval: *pollInterval, ServerURL: *serverURL}),
-		helmrequest.Setup(ctx, manager, helmrequest.Options{Catalog: charts, Assignments: assignments, PollInterval: *pollInterval}),
+		helmrequest.Setup(ctx, manager, helmrequest.Options{Catalog: charts, Assignments: assignments, PollInterval: *pollInterval, Paused: *paused}),
 		manager.Add(census.Census{Cache: manager.GetCache()}),
 		manager.Add(chartrepo.NewServer(charts, *serverAddress)),
 		manager.Add(&archives.Collector{Store: store, Retention: *blobRetention, Hosted: charts.HostedDigests}),

@@ -23,6 +23,8 @@ type Track struct {
 	// Failed is the revision that the cluster was rolled back from, and Failure the cause.
 	Failed  int64  `json:"failed,omitempty"`
 	Failure string `json:"failure,omitempty"`
+	// Preview says that the Assignment only asks the agent what the revision would change. It stays suspended.
+	Preview bool `json:"preview,omitempty"`
 	// Targets identifies the choice of clusters that last included this one.
 	Targets string `json:"targets,omitempty"`
 }

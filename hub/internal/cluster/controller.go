@@ -172,6 +172,13 @@ func (r *reconciler) sync(ctx context.Context, cluster *fleet.FleetCluster) (tim
 	if err := r.noteOnLease(ctx, lease, fleet.LeaseBoundCluster, cluster.Status.ClusterUID); err != nil {
 		return 0, err
 	}
+	refusal := ""
+	if ready := meta.FindStatusCondition(cluster.Status.Conditions, fleet.ConditionReady); ready.Reason == fleet.ReasonRefused {
+		refusal = ready.Message
+	}
+	if err := r.noteOnLease(ctx, lease, fleet.LeaseRefusal, refusal); err != nil {
+		return 0, err
+	}
 	if cluster.Name == fleet.GlobalCluster && holderOf(lease) == "" {
 		return joinTokenRenewal, r.inviteOwnAgent(ctx, registration)
 	}

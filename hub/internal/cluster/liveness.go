@@ -75,7 +75,7 @@ func (r *reconciler) observeHeartbeat(ctx context.Context, cluster *fleet.FleetC
 		}
 		for _, twin := range twins.Items {
 			if twin.Name != cluster.Name {
-				setReady(metav1.ConditionFalse, fleet.ReasonRefused, fmt.Sprintf("this cluster is registered as %s already: unregister one of the two names", twin.Name))
+				setReady(metav1.ConditionFalse, fleet.ReasonRefused, fmt.Sprintf("this cluster is registered as %s already: unregister this name, or unregister both and register it again", twin.Name))
 				return 0, nil
 			}
 		}

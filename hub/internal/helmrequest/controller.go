@@ -32,6 +32,8 @@ type Options struct {
 	Assignments *assignment.Writer
 	// PollInterval is how often a registry is asked for tags that match a range.
 	PollInterval time.Duration
+	// Paused suspends every request.
+	Paused bool
 }
 
 type reconciler struct {

@@ -29,7 +29,8 @@ type target struct {
 }
 
 func (t *target) installed() bool {
-	return t.current != nil && t.current.Spec.Intent == fleet.IntentPresent
+
+	return t.current != nil && t.current.Spec.Intent == fleet.IntentPresent && !t.track.Preview
 }
 
 // changedBy reports whether an Assignment would give the cluster another chart or other values.
@@ -87,6 +88,11 @@ func (p *pass) prepare(ctx context.Context, t *target, wanted *edition, rivals [
 func (p *pass) planInstall(ctx context.Context, t *target, gate gate) plan {
 	if t.wanted == nil {
 		return plan{outcome: t.held}
+	}
+	// A restored hub does not know what a cluster runs, so it asks.
+	if p.Paused && (t.current == nil || t.track.Preview) {
+		t.wanted.Spec.Suspend, t.wanted.Track.Preview = true, true
+		return plan{Desired: t.wanted}
 	}
 	wanted := t.wanted.Track.Revision
 	has, joins := t.installed() && t.track.Revision == wanted, t.current == nil || t.track.Preview

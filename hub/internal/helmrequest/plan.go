@@ -1,8 +1,10 @@
 package helmrequest
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,22 +20,33 @@ type plan struct {
 	// drop is an Assignment that has served its purpose.
 	drop *fleet.Assignment
 	// outcome, if it has a state, is reported in place of the Assignment's.
-	outcome outcome
+	outcome    outcome
+	suspension string
 }
 
-func (p *pass) suspended(cluster *fleet.FleetCluster) bool {
-	return p.request.Spec.Suspend || cluster.Spec.Suspend
+// suspension says why nothing may change on a cluster, or returns "".
+func (p *pass) suspension(cluster *fleet.FleetCluster) string {
+	switch {
+	case p.Paused:
+		return "the hub is paused"
+	case cluster.Spec.Suspend:
+		return "the cluster is suspended"
+	case p.request.Spec.Suspend:
+		return "the request is suspended"
+	}
+	return ""
 }
 
 // restrain applies to a plan what holds whatever the request wants: suspension and access.
 func (p *pass) restrain(cluster *fleet.FleetCluster, current *fleet.Assignment, next plan) plan {
-	suspended := p.suspended(cluster)
-	if suspended && next.Desired != nil && next.Spec.Intent != fleet.IntentOrphaned {
-		if current == nil || current.Spec.Intent != next.Spec.Intent || current.Spec.RevisionHash != next.Spec.RevisionHash || !current.Done() && current.CurrentPhase() != "" {
-			next.outcome = outcome{state: appv1.ClusterSuspended, message: "the request is suspended"}
-			if cluster.Spec.Suspend {
-				next.outcome.message = "the cluster is suspended"
-			}
+	next.suspension = p.suspension(cluster)
+	suspended := next.suspension != "" || assignment.TrackOf(current).Preview
+	if next.suspension != "" && next.Desired != nil && next.Spec.Intent != fleet.IntentOrphaned && !next.Track.Preview {
+		switch {
+		case next.Spec.Intent == fleet.IntentAbsent && (current == nil || stillInstalled(current)):
+			next.outcome = outcome{state: appv1.ClusterSuspended, message: next.suspension + ", and would uninstall the release"}
+		case current == nil || current.Spec.Intent != next.Spec.Intent || current.Spec.RevisionHash != next.Spec.RevisionHash:
+			next.outcome = outcome{state: appv1.ClusterSuspended, message: fmt.Sprintf("%s, and would apply revision %d, of version %s", next.suspension, next.Track.Revision, next.Spec.Helm.Chart.Version)}
 		}
 		next.Desired = nil
 	}
@@ -99,6 +112,8 @@ func (next plan) report(cluster *fleet.FleetCluster, a *fleet.Assignment) (o out
 		o = outcomeOf(cluster, a)
 	}
 	switch own := next.outcome; {
+	case own.state == "" && o.state == appv1.ClusterSuspended:
+		o.message = cmp.Or(next.suspension, "it has not had its turn") + ", and " + o.message
 	case own.state == "":
 	case own.state == appv1.ClusterWaiting && !cluster.Ready():
 		o.state, o.message = appv1.ClusterOffline, "the cluster is offline"

@@ -74,7 +74,7 @@ func (p *pass) stateInRollout(t *target) rollout.State {
 	case !t.cluster.Ready() && changed && (!over || !wasHealthy):
 		// The change may have cut it off.
 		return rollout.Failed
-	case !t.cluster.Ready() || t.cluster.CurrentNamespace() == "" || p.suspended(t.cluster):
+	case !t.cluster.Ready() || t.cluster.CurrentNamespace() == "" || p.suspension(t.cluster) != "" && !changed:
 		return rollout.Away
 	case t.held.state == appv1.ClusterFailed:
 		return rollout.Failed

@@ -74,6 +74,8 @@ func outcomeOf(cluster *fleet.FleetCluster, a *fleet.Assignment) outcome {
 		if o.health != fleet.Healthy {
 			o.message = a.Status.HealthMessage
 		}
+	case a.Spec.Suspend && a.CurrentPhase() == fleet.AssignmentWorking:
+		o.state = appv1.ClusterSuspended
 	case a.CurrentPhase() == fleet.AssignmentFailed:
 		o.state = appv1.ClusterFailed
 	default:

@@ -40,6 +40,8 @@ type Options struct {
 	Assignments *assignment.Writer
 	// PickupTimeout fails an item of a type that no deployer takes up. Zero turns it off.
 	PickupTimeout time.Duration
+	// Paused suspends every cluster.
+	Paused bool
 }
 
 type reconciler struct {

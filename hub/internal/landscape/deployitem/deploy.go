@@ -129,7 +129,7 @@ func (p *pass) assign(ctx context.Context, cluster *fleet.FleetCluster, spec fle
 	if !allowed {
 		return nil, job.Fail("AccessDenied", "%s", cluster.Refusal(p.key.Namespace))
 	}
-	spec.ServiceAccount, spec.Suspend = cmp.Or(account, p.selfAccount), cluster.Spec.Suspend
+	spec.ServiceAccount, spec.Suspend = cmp.Or(account, p.selfAccount), cluster.Spec.Suspend || p.Paused
 	content.Sensitive, content.Item.ItemUID = p.guard.Sensitive, p.item.UID
 	packed, err := p.Assignments.NewPayload(p.owner(), key.Name, content)
 	if err != nil {
@@ -150,7 +150,7 @@ func (p *pass) assign(ctx context.Context, cluster *fleet.FleetCluster, spec fle
 	case err != nil || a.Done():
 		return a, err
 	case spec.Suspend:
-		return nil, job.Wait(reasonWaiting, "the cluster %s is suspended", cluster.Name)
+		return nil, job.Wait(reasonWaiting, "the cluster %s is suspended, or the hub is paused", cluster.Name)
 	case !cluster.Ready():
 		return nil, job.Wait(reasonWaiting, "the cluster %s is offline", cluster.Name)
 	case a.CurrentPhase() == fleet.AssignmentFailed:

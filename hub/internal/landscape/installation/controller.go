@@ -26,11 +26,12 @@ type reconciler struct {
 	scope.Store
 	cached    client.Reader
 	renderers *worker.Pool
+	maxSubs   int
 }
 
-// Setup adds the controller to a manager.
-func Setup(manager ctrl.Manager, store scope.Store, renderers *worker.Pool) error {
-	r := &reconciler{store, manager.GetCache(), renderers}
+// Setup adds the controller to a manager. MaxSubs bounds the sub-installations of a namespace.
+func Setup(manager ctrl.Manager, store scope.Store, renderers *worker.Pool, maxSubs int) error {
+	r := &reconciler{store, manager.GetCache(), renderers, maxSubs}
 	return ctrl.NewControllerManagedBy(manager).For(&ls.Installation{}).
 		Watches(&ls.Execution{}, &handler.EnqueueRequestForObject{}).
 		Watches(&ls.Installation{}, handler.EnqueueRequestsFromMapFunc(r.waiters)).

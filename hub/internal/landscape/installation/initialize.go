@@ -113,6 +113,15 @@ func (p *pass) writeSubinstallations(ctx context.Context, templates []blueprint.
 	if err != nil {
 		return nil, err
 	}
+	// The limit on depth alone would let a blueprint that installs itself twice fill the hub.
+	if more := len(templates) - len(existing.members); more > 0 {
+		var all ls.InstallationList
+		if err := p.cached.List(ctx, &all, client.InNamespace(p.inst.Namespace), client.HasLabels{ls.LabelEncompassedBy}, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, err
+		} else if len(all.Items)+more > p.maxSubs {
+			return nil, job.Fail("TooMany", "the namespace would pass the limit of %d sub-installations, which the hub's --max-subinstallations sets", p.maxSubs)
+		}
+	}
 	objectNames := map[string]string{}
 	for name, child := range existing.members {
 		objectNames[child.Annotations[ls.AnnotationSubinstallation]] = name

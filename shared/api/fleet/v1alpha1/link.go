@@ -27,6 +27,8 @@ const (
 const (
 	// LeaseCredentialWanted identifies the token in CredentialSecret.
 	LeaseCredentialWanted = "flotilla.dev/credential-wanted"
+	// LeaseRefusal says why the hub does not accept the cluster under this name.
+	LeaseRefusal = "flotilla.dev/refusal"
 	// LeaseBoundCluster is the UID of the cluster that may do this namespace's work.
 	LeaseBoundCluster = "flotilla.dev/bound-cluster"
 )

@@ -1,0 +1,132 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	appv1 "flotilla.dev/shared/api/app/v1"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+)
+
+// isWork picks the writes that are part of a program's work, and not of staying alive.
+func isWork(r *http.Request) bool {
+	return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") &&
+		!regexp.MustCompile(`/events|/leases/flotilla-|flotilla-agent-link`).MatchString(r.URL.Path)
+}
+
+// crashing does something, kills the program once its nth write has been stored, and starts it again.
+// It returns when the check passes, and reports whether there was an nth write.
+func (s *scene) crashing(program string, n int64, counts func(*http.Request) bool, do func(), check func() error) (crashed bool) {
+	s.Helper()
+	var writes atomic.Int64
+	s.world.Intercept(func(from string, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if from != program || !counts(r) || writes.Add(1) != n {
+			next.ServeHTTP(w, r)
+			return
+		}
+		next.ServeHTTP(httptest.NewRecorder(), r)
+		_ = s.world.Kill(program) // the name is known
+	})
+	defer s.world.Intercept(nil)
+	do()
+	s.eventually(func() error { return errors.Join(s.world.Restart(s.ctx, program), check()) })
+	return writes.Load() >= n
+}
+
+// isReady checks that a request is Ready as it now is.
+func (s *scene) isReady(name string) error {
+	request := s.get(name)
+	ready := request.Status.ObservedGeneration == request.Generation && meta.IsStatusConditionTrue(request.Status.Conditions, appv1.ConditionReady)
+	return ifFailed(!ready, name+" is not Ready: "+request.Status.Reason)
+}
+
+// settled checks that a release has one deployed revision, which is its last, and that Helm's own Secrets agree.
+func (s *scene) settled(cluster, release string) error {
+	var secrets corev1.SecretList
+	s.must(s.on(cluster).List(s.ctx, &secrets, client.InNamespace(s.ns), client.MatchingLabels{"owner": "helm", "name": release}))
+	var history, mirrored []string
+	for _, revision := range s.releases(cluster, release) {
+		history = append(history, fmt.Sprintf("%04d:%s", revision.Spec.Version, revision.Status.Status))
+	}
+	for _, secret := range secrets.Items {
+		mirrored = append(mirrored, fmt.Sprintf("%04s:%s", secret.Labels["version"], secret.Labels["status"]))
+	}
+	slices.Sort(mirrored)
+	all := strings.Join(history, " ")
+	return errors.Join(equal("Helm's Secrets", mirrored, history),
+		ifFailed(!regexp.MustCompile(`^(\d+:(superseded|failed) )*\d+:deployed$`).MatchString(all), fmt.Sprintf("the history of %s on %s is %q", release, cluster, all)))
+}
+
+func TestCrashes(t *testing.T) {
+	t.Parallel()
+	own := ownFleet(t, 1)
+	t.Run("at each write of Helm", func(t *testing.T) { killedAtEachWrite(newSceneIn(t, own)) })
+	t.Run("at each step of a rotation", func(t *testing.T) { killedInARotation(newSceneIn(t, own)) })
+}
+
+func killedAtEachWrite(s *scene) {
+	archive := s.server.URL + s.publish("web", "1.0.0", webChart.with(files{"templates/hook.yaml": configMapYAML("{{ .Release.Name }}-hook") +
+		"  annotations: {helm.sh/hook: 'pre-install,post-upgrade,pre-rollback,pre-delete', helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'}"}))
+	counts := func(r *http.Request) bool { return isWork(r) && !strings.Contains(r.URL.Path, "/leases/") }
+	crashes := 0
+	for n, more := int64(1), true; more; n++ {
+		name, uids := fmt.Sprint("w", n), map[types.UID]bool{}
+		more = false
+		step := func(do func(), check func() error) {
+			s.Helper()
+			if s.crashing("agent/c1", n, counts, do, check) {
+				more, crashes = true, crashes+1
+			}
+		}
+		runs := func(message string) func() error {
+			return func() error {
+				var web appsv1.Deployment
+				if s.on("c1").Get(s.ctx, s.key(name), &web) == nil {
+					uids[web.UID] = true
+					s.must(errors.Join(equal("how often it was made", len(uids), 1), equal("its generation", web.Generation, 1)))
+				}
+				return errors.Join(s.isReady(name), s.theySay(name, message), s.settled("c1", name))
+			}
+		}
+		step(func() { s.request(name, "chart: $NS/web, clusterName: c1, drift: {mode: Correct}") }, runs("default"))
+		step(func() { s.patch(name, "spec: {values: {message: two}}") }, runs("two"))
+		step(func() { s.helm("c1", "upgrade", name, archive, "--no-hooks", "--set", "message=by-hand") }, runs("two"))
+		step(func() { s.startDelete(name) }, func() error { return s.absent(s.hub, s.key(name), &appv1.HelmRequest{}) })
+		s.must(equal("what is left", s.kubectl("c1", "get", "rel,secrets,deployments", "-n", s.ns, "-o", "name"), ""))
+		s.must(s.theySay(name, "-"))
+	}
+	s.Log("the agent was killed", crashes, "times")
+	s.must(ifFailed(crashes < 20, "too few writes were seen"))
+}
+
+func killedInARotation(s *scene) {
+	for program, part := range map[string]string{"hub": `/secrets|/heartbeat|/fleetclusters/c1`, "agent/c1": `/secrets|/heartbeat`} {
+		// An agent's writes are the heartbeat that learns of the token, storing it, and the heartbeat that uses it.
+		for n := range map[string]int64{"hub": 5, "agent/c1": 3}[program] {
+			before, counts := s.fleetCluster("c1").Status.CredentialID, regexp.MustCompile(part)
+			crashed := s.crashing(program, n+1, func(r *http.Request) bool { return isWork(r) && counts.MatchString(r.URL.Path) },
+				func() {
+					s.editCluster("c1", fmt.Sprintf("metadata: {annotations: {%s: %s%d}}", fleet.AnnotationRotate, program, n))
+				},
+				func() error {
+					now := s.fleetCluster("c1").Status.CredentialID
+					return errors.Join(ifFailed(now == before, "it is not rotated"), equal("the agent's token", fleet.CredentialID([]byte(s.agentToken("c1"))), now))
+				})
+			s.must(errors.Join(ifFailed(!crashed, fmt.Sprintf("%s made no write %d", program, n+1)), s.world.Restart(s.ctx, program)))
+			s.barrier("c1")
+		}
+	}
+}
