@@ -54,7 +54,9 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' $(MODULES) | while IFS=': ' read -r file _ name; do \
 		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),20s) || exit; done
 
-bench: tools ## Measure memory, on Linux
+bench: tools ## Measure speed and memory, on Linux; CHART, FLUX and BENCHFLAGS are optional
+	go build -o bin/ ./agent/cmd/flotilla-simagent
+	go run ./e2e/cmd/bench $(CHART:%=-chart %) $(FLUX:%=-flux %) $(BENCHFLAGS)
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./e2e/suite
 
 corpus: tools ## Compare Flotilla with the Helm CLI on every chart under CHARTS

@@ -46,9 +46,12 @@ type Fleet struct {
 	// Hub is the management cluster.
 	Hub *Cluster
 
-	etcd        *process
-	etcdURL     string
-	hub         *process
+	etcd       *process
+	etcdURL    string
+	hub        *process
+	simulated  int
+	simulators []*process
+
 	interceptor atomic.Pointer[Interceptor]
 
 	mu       sync.Mutex
@@ -174,6 +177,9 @@ func (f *Fleet) Remove(name string) {
 func (f *Fleet) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	for _, simulator := range f.simulators {
+		simulator.kill()
+	}
 	f.hub.kill()
 	for _, cluster := range f.clusters {
 		cluster.stop()

@@ -31,6 +31,7 @@ type Options struct {
 	name           string
 	metricsAddress string
 	probeAddress   string
+	pprofAddress   string
 	leaseDuration  time.Duration
 	logLevel       slog.Level
 }
@@ -41,6 +42,7 @@ func ParseFlags(name string) Options {
 	flag.StringVar(&o.Namespace, "namespace", "flotilla-system", "the namespace that this program runs in")
 	flag.StringVar(&o.metricsAddress, "metrics-address", "0", "where to serve Prometheus metrics; 0 turns them off")
 	flag.StringVar(&o.probeAddress, "probe-address", "0", "where to serve /healthz and /readyz; 0 turns them off")
+	flag.StringVar(&o.pprofAddress, "pprof-address", "0", "where to serve Go's profiles; 0 turns them off")
 	flag.DurationVar(&o.leaseDuration, "leader-lease", 30*time.Second, "how long a dead leader holds up the next; 0 turns leader election off")
 	flag.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "debug, info, warn or error")
 	printVersion := flag.Bool("version", false, "print the version and exit")
@@ -74,6 +76,7 @@ func (o Options) NewManager(caching cache.Options) (ctrl.Manager, error) {
 		Cache:                         caching,
 		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddress},
 		HealthProbeBindAddress:        o.probeAddress,
+		PprofBindAddress:              o.pprofAddress,
 		LeaderElection:                o.leaseDuration > 0,
 		LeaderElectionID:              o.name,
 		LeaderElectionNamespace:       o.Namespace,

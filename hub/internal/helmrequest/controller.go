@@ -4,15 +4,20 @@ package helmrequest
 import (
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"flotilla.dev/hub/internal/assignment"
 	"flotilla.dev/hub/internal/catalog"
@@ -43,6 +48,10 @@ type reconciler struct {
 	events    events.EventRecorder
 	downloads *jobs.Set[client.ObjectKey, fleet.ChartRef]
 	edits     edits
+	fleetSize atomic.Int64
+	// written has each request as the hub last wrote it, until the cache has caught up.
+	written sync.Map
+
 	source    values.Source
 	revisions *revision.Store
 }
@@ -63,8 +72,10 @@ func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
 	if err := r.addIndexes(ctx, manager.GetFieldIndexer()); err != nil {
 		return err
 	}
+	// The hub's own writes to the status need no further pass.
+	edited := builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
 	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, time.Minute)
-	return r.addWatches(ctrl.NewControllerManagedBy(manager).For(&appv1.HelmRequest{}).WatchesRawSource(finished)).
+	return r.addWatches(ctrl.NewControllerManagedBy(manager).For(&appv1.HelmRequest{}, edited).WatchesRawSource(finished)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8, RateLimiter: retries}).Complete(r)
 }
 
@@ -79,9 +90,12 @@ func assignmentName(request *appv1.HelmRequest) string {
 func (r *reconciler) Reconcile(ctx context.Context, item ctrl.Request) (ctrl.Result, error) {
 	p := &pass{reconciler: r, key: item.NamespacedName, request: &appv1.HelmRequest{}, polled: map[string]bool{}, kept: map[int64]*edition{}}
 	err := p.run(ctx)
+	if p.wrote {
+		r.written.Store(p.key, p.request)
+	}
 	if apierrors.IsConflict(err) {
-		// The change that this pass missed is on its way to the cache, and starts another.
-		return ctrl.Result{RequeueAfter: time.Second}, nil
+		// The change that this pass missed is on its way to the cache.
+		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
 	} else if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -103,6 +117,8 @@ type pass struct {
 	// polled holds the slots of the downloads that are still of use.
 	polled  map[string]bool
 	recheck time.Duration
+	// wrote says that request is as the API server last returned it.
+	wrote bool
 }
 
 // recheckIn has the request looked at again after this time at the latest. Zero asks for nothing.
@@ -113,7 +129,7 @@ func (p *pass) recheckIn(after time.Duration) {
 }
 
 func (p *pass) run(ctx context.Context) (err error) {
-	if err := p.client.Get(ctx, p.key, p.request); apierrors.IsNotFound(err) {
+	if err := p.read(ctx); apierrors.IsNotFound(err) {
 		p.edits.forget(p.key)
 		return p.Assignments.Abandon(ctx, ownerOf(p.key))
 	} else if err != nil {
@@ -144,11 +160,31 @@ func (p *pass) run(ctx context.Context) (err error) {
 	return errors.Join(p.writeStatus(ctx, *found), syncErr, p.Assignments.SweepPayloads(ctx, ownerOf(p.key), p.owned))
 }
 
+// read gets the request, without going back behind the hub's own last write.
+func (p *pass) read(ctx context.Context) error {
+	err := p.client.Get(ctx, p.key, p.request)
+	if last, found := p.written.LoadAndDelete(p.key); found && err == nil {
+		own := last.(*appv1.HelmRequest)
+		if order, err := resourceversion.CompareResourceVersion(p.request.ResourceVersion, own.ResourceVersion); err == nil && order < 0 {
+			p.request, p.wrote = own, true
+		}
+	}
+	return err
+}
+
+func (p *pass) updateStatus(ctx context.Context) error {
+	err := p.client.Status().Update(ctx, p.request)
+	p.wrote = err == nil
+	return err
+}
+
 // editFinalizers leaves the spec, and the finalizers of others, exactly as they are.
 func (p *pass) editFinalizers(ctx context.Context, edit func() (changed bool)) error {
 	before := p.request.DeepCopy()
 	if !edit() {
 		return nil
 	}
-	return p.client.Patch(ctx, p.request, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	err := p.client.Patch(ctx, p.request, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	p.wrote = err == nil
+	return err
 }

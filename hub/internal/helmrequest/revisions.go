@@ -178,7 +178,7 @@ func (p *pass) record(ctx context.Context, wanted *edition) error {
 	if status.Revision != before.Revision || before.ObservedGeneration != p.request.Generation {
 		p.request.Status = summarize(p.request, findings{obstacle: errStarting, targeted: p.countTargets()})
 	}
-	if err := p.client.Status().Update(ctx, p.request); err != nil {
+	if err := p.updateStatus(ctx); err != nil {
 		return err
 	}
 	// What a crash leaves here goes with the request.

@@ -235,7 +235,7 @@ func (p *pass) writeStatus(ctx context.Context, found findings) error {
 		return nil
 	}
 	p.request.Status = status
-	if err := p.client.Status().Update(ctx, p.request); err != nil {
+	if err := p.updateStatus(ctx); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	stalled := meta.IsStatusConditionTrue(status.Conditions, appv1.ConditionStalled)

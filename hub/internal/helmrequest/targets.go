@@ -63,6 +63,7 @@ func (r *reconciler) listClusters(ctx context.Context) ([]fleet.FleetCluster, er
 	err := r.client.List(ctx, &list, client.UnsafeDisableDeepCopy)
 	clusters := slices.DeleteFunc(list.Items, func(cluster fleet.FleetCluster) bool { return cluster.DeletionTimestamp != nil })
 	slices.SortFunc(clusters, func(a, b fleet.FleetCluster) int { return strings.Compare(a.Name, b.Name) })
+	r.fleetSize.Store(int64(len(clusters)))
 	return clusters, err
 }
 

@@ -5,9 +5,12 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -87,10 +90,30 @@ func item(namespace, name string) reconcile.Request {
 	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}
 }
 
+// gathering enqueues after a pause that grows with the fleet. A pass looks at every cluster and writes the status,
+// so on a large fleet it must serve many reports at once.
+func (r *reconciler) gathering(concerned handler.MapFunc) handler.EventHandler {
+	const perCluster, atMost = 500 * time.Microsecond, time.Second
+	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	enqueue := func(ctx context.Context, q queue, object client.Object) {
+		for _, item := range concerned(ctx, object) {
+			q.AddAfter(item, min(atMost, time.Duration(r.fleetSize.Load())*perCluster))
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { enqueue(ctx, q, e.Object) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { enqueue(ctx, q, e.Object) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			enqueue(ctx, q, e.ObjectOld)
+			enqueue(ctx, q, e.ObjectNew)
+		},
+	}
+}
+
 func (r *reconciler) addWatches(b *builder.Builder) *builder.Builder {
 	type items = []reconcile.Request
 	watch := func(object client.Object, concerned handler.MapFunc) {
-		b.Watches(object, handler.EnqueueRequestsFromMapFunc(concerned))
+		b.Watches(object, r.gathering(concerned))
 	}
 	usersOf := func(kind string) handler.MapFunc {
 		return func(ctx context.Context, object client.Object) items {
@@ -112,9 +135,13 @@ func (r *reconciler) addWatches(b *builder.Builder) *builder.Builder {
 	watch(&fleet.FleetCluster{}, usersOf("FleetCluster"))
 	watch(&appv1.HelmRequest{}, func(ctx context.Context, request client.Object) items {
 		concerned := r.neighbours(ctx, request.(*appv1.HelmRequest))
+		// Someone may have taken the finalizer or the status away.
+		if own := request.(*appv1.HelmRequest); !slices.Contains(own.Finalizers, appv1.Finalizer) || own.Status.ObservedGeneration != own.Generation {
+			concerned = append(concerned, item(own.Namespace, own.Name))
+		}
 		rivals, _ := r.users(ctx, "Assignment", "", assignmentName(request.(*appv1.HelmRequest))) // the cache has no errors to give
 		for _, rival := range rivals {
-			if rival.Status.Phase != appv1.PhaseSynced {
+			if rival.Status.Phase != appv1.PhaseSynced && rival.UID != request.GetUID() {
 				concerned = append(concerned, item(rival.Namespace, rival.Name))
 			}
 		}

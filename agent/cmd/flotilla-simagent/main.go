@@ -1,0 +1,94 @@
+// Command flotilla-simagent runs many agents in one process, for benchmarks. Each joins the hub, and has its own
+// credential, heartbeat and watch. Only its cluster is simulated.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/agent/internal/assignment"
+	"flotilla.dev/agent/internal/link"
+	"flotilla.dev/shared/api"
+	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
+	"flotilla.dev/shared/process"
+)
+
+var (
+	first = flag.Int("first", 1, "the number of the first cluster")
+	last  = flag.Int("last", 100, "the number of the last")
+)
+
+func main() {
+	flag.Parse()
+	ctrl.SetLogger(logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
+	process.ExitOn(run(ctrl.SetupSignalHandler()))
+}
+
+func run(ctx context.Context) error {
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return err
+	}
+	config.QPS = -1
+	hub, err := client.New(config, client.Options{Scheme: api.NewScheme()})
+	if err != nil {
+		return err
+	}
+	var joins errgroup.Group
+	joins.SetLimit(32)
+	for number := *first; number <= *last; number++ {
+		joins.Go(func() error {
+			cluster, err := register(ctx, hub, fmt.Sprintf("sim-%04d", number))
+			if err != nil {
+				return err
+			}
+			toHub := &link.Link{
+				Local: cluster, LocalConfig: config, Period: 15 * time.Second,
+				KubernetesVersion: func() (string, error) { return "simulated", nil },
+				Serve: func(ctx context.Context, hub *link.Hub) {
+					assignment.Run(ctx, hub, hub.Namespace, releases{}, releases{}, 16)
+				},
+			}
+			go func() { process.ExitOn(toHub.Start(ctx)) }()
+			return nil
+		})
+	}
+	if err := joins.Wait(); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// register does what kubectl flotilla register does on the hub.
+func register(ctx context.Context, hub client.Client, name string) (*cluster, error) {
+	registered := &fleet.FleetCluster{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"simulated": "true", fleet.LabelClusterName: name}}}
+	if err := hub.Create(ctx, registered); err != nil {
+		return nil, err
+	}
+	err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, false, func(ctx context.Context) (bool, error) {
+		err := hub.Get(ctx, client.ObjectKeyFromObject(registered), registered)
+		return registered.Status.Namespace != "", err
+	})
+	if err != nil {
+		return nil, err
+	}
+	namespace, request := registered.Status.Namespace, &authenticationv1.TokenRequest{}
+	err = hub.SubResource("token").Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fleet.JoinAccount}}, request)
+	return &cluster{uid: registered.UID, secrets: map[string]map[string]string{
+		fleet.JoinSecret: {fleet.KeyNamespace: namespace, fleet.KeyToken: request.Status.Token},
+	}}, err
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// family returns a process and its children.
+func family(pid int) []string {
+	all := []string{strconv.Itoa(pid)}
+	for _, path := range got(filepath.Glob("/proc/[0-9]*")) {
+		if fields := statOf(filepath.Base(path)); fields != nil && fields[1] == all[0] {
+			all = append(all, filepath.Base(path))
+		}
+	}
+	return all
+}
+
+// statOf returns the fields of a process's stat that follow its name, or nil if it has ended.
+func statOf(pid string) []string {
+	stat, err := os.ReadFile("/proc/" + pid + "/stat")
+	if err != nil || len(stat) == 0 {
+		return nil
+	}
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+}
+
+// cpuSeconds counts a process and its children, living or dead.
+func cpuSeconds(pid int) (total float64) {
+	const ticksPerSecond = 100
+	for _, member := range family(pid) {
+		fields := statOf(member)
+		if fields == nil {
+			continue
+		}
+		for _, ticks := range fields[11:15] {
+			total += got(strconv.ParseFloat(ticks, 64)) / ticksPerSecond
+		}
+	}
+	return total
+}
+
+// mebibytes is the memory of a process and its children. They run one program, whose pages count once.
+func mebibytes(pid int) (total float64) {
+	for i, member := range family(pid) {
+		status, _ := os.ReadFile("/proc/" + member + "/status") // a child may have ended
+		field := "RssAnon:"
+		if i == 0 {
+			field = "VmRSS:"
+		}
+		var kibibytes float64
+		_, line, _ := strings.Cut(string(status), field)
+		_, _ = fmt.Sscan(line, &kibibytes)
+		total += kibibytes / 1024
+	}
+	return total
+}
+
+// usage returns the CPU time and the peak memory of a process while something is done.
+func usage(pid int, do func()) (cpu, peak float64) {
+	before, done := cpuSeconds(pid), make(chan struct{})
+	go func() {
+		defer close(done)
+		do()
+	}()
+	for ticks := time.Tick(250 * time.Millisecond); ; {
+		select {
+		case <-done:
+			return cpuSeconds(pid) - before, max(peak, mebibytes(pid))
+		case <-ticks:
+			peak = max(peak, mebibytes(pid))
+		}
+	}
+}
