@@ -25,7 +25,7 @@ rules:
   # They keep the values of a request's earlier revisions.
   - apiGroups: [apps]
     resources: [controllerrevisions]
-    verbs: [get, create, delete]
+    verbs: [get, create, delete, deletecollection]
   # The hub may bind only roles whose rights it holds itself.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [rolebindings]

@@ -69,7 +69,7 @@ func (b *bench) helm(verb, namespace string, count int, round string) (took time
 func (b *bench) floor() time.Duration {
 	const name = "releasename"
 	namespace := b.namespace()
-	rendered := got(b.fleet.Helm(b.ctx, b.fleet.Cluster("c1"), "template", name, b.archive, "-n", namespace, "--no-hooks", "--set", setting("floor", 0)))
+	rendered := got(b.fleet.Helm(b.ctx, b.fleet.Cluster("c1"), "template", name, b.archive, "-n", namespace, "--no-hooks", "--validate", "--set", setting("floor", 0)))
 	var all [releaseCount][]*unstructured.Unstructured
 	for i := range all {
 		all[i] = got(chartfs.Objects(strings.ReplaceAll(rendered, name, fmt.Sprint("r", i))))

@@ -41,6 +41,9 @@ func (p *pass) remove(ctx context.Context) error {
 	if err != nil || slices.ContainsFunc(outcomes, func(o outcome) bool { return o.state != "" && o.state != appv1.ClusterLeftBehind }) {
 		return errors.Join(err, p.writeStatus(ctx, findings{outcomes: outcomes, targeted: p.countTargets()}))
 	}
+	if err := p.revisions.DeleteAll(ctx, p.request); err != nil {
+		return err
+	}
 	if err := p.dropFinalizers(ctx); err != nil {
 		return err
 	}

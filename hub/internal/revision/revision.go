@@ -24,7 +24,10 @@ import (
 	"flotilla.dev/shared/payload"
 )
 
-const rememberedRevisions = 64
+const (
+	rememberedRevisions = 64
+	labelRequest        = "flotilla.dev/request-uid"
+)
 
 // Content is a revision but for its chart. It is stored as gzipped JSON, so its field names must stay.
 type Content struct {
@@ -85,6 +88,7 @@ func (s *Store) Put(ctx context.Context, request *appv1.HelmRequest, hash string
 	for i, data := range chunks {
 		stored := object(request, hash, i)
 		stored.OwnerReferences = []metav1.OwnerReference{{APIVersion: appv1.GroupVersion.String(), Kind: "HelmRequest", Name: request.Name, UID: request.UID, Controller: new(true)}}
+		stored.Labels = map[string]string{labelRequest: string(request.UID)}
 		stored.Data.Raw, _ = json.Marshal(chunk{data}) // bytes always encode
 		if err := s.client.Create(ctx, stored); client.IgnoreAlreadyExists(err) != nil {
 			return 0, fmt.Errorf("storing the revision: %w", err)
@@ -131,4 +135,9 @@ func (s *Store) Delete(ctx context.Context, request *appv1.HelmRequest, dropped 
 		}
 	}
 	return nil
+}
+
+// DeleteAll removes all of a request's contents. The garbage collector can miss them when the API server restarts.
+func (s *Store) DeleteAll(ctx context.Context, request *appv1.HelmRequest) error {
+	return s.client.DeleteAllOf(ctx, &appsv1.ControllerRevision{}, client.InNamespace(request.Namespace), client.MatchingLabels{labelRequest: string(request.UID)})
 }
