@@ -3,6 +3,7 @@ package releasestore
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -72,7 +73,16 @@ func (d *Driver) Create(key string, made *release.Release) error {
 		content: &Content{Chart: d.chart, Config: made.Config, Manifest: made.Manifest, Hooks: made.Hooks},
 	}
 	d.history.insert(r)
-	if err := d.history.Save(d.ctx, r); err != nil {
+	// Without hooks a revision is pending for a moment only. Its Helm Secret is then record enough: Open reads it after a crash.
+	brief := !slices.ContainsFunc(made.Hooks, func(hook *release.Hook) bool { return !slices.Contains(hook.Events, release.HookTest) })
+	err := errTooLarge
+	if brief && d.history.Mirrored() {
+		r.unsaved, err = true, d.history.writeMirror(d.ctx, r)
+	}
+	if errors.Is(err, errTooLarge) {
+		err = d.history.Save(d.ctx, r)
+	}
+	if err != nil {
 		return err
 	}
 	return d.Memory.Create(key, made)

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -100,10 +102,14 @@ func (b *bench) releases() {
 		namespace := b.namespace()
 		for _, round := range []string{"install", "upgrade"} {
 			b.settle()
+			before := cpuByProgram()
 			cpu, peak := usage(pid, func() {
 				s.add(name+round, sync(namespace, round).Seconds())
 				b.settle()
 			})
+			for program, seconds := range cpuByProgram() {
+				s.add(name+round+" in "+program, seconds-before[program])
+			}
 			s.add(name+round+"CPU", cpu)
 			s.add(name+round+"MiB", peak)
 		}
@@ -134,6 +140,13 @@ func (b *bench) releases() {
 		agent = got(b.fleet.PID("agent/c1"))
 		b.syncRequests(b.namespace(), 1, "warm", onC1)
 	}
+	var shares []string
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		if program, found := strings.CutPrefix(key, "Flotillainstall in "); found {
+			shares = append(shares, fmt.Sprintf("%s %.1f s", program, s.median(key)))
+		}
+	}
+	report("100 installs: all CPU under Flotilla", "%s", strings.Join(shares, ", "))
 	report("100 releases: bare writes", "%.2f s", s.median("floor"))
 	for _, round := range []string{"install", "upgrade"} {
 		for _, name := range []string{"Flotilla", "Helm CLI", "Flux"} {

@@ -77,3 +77,13 @@ func usage(pid int, do func()) (cpu, peak float64) {
 		}
 	}
 }
+
+// cpuByProgram counts the fleet's processes by their names.
+func cpuByProgram() map[string]float64 {
+	byName := map[string]float64{}
+	for _, child := range family(os.Getpid())[1:] {
+		program, _ := os.Readlink("/proc/" + child + "/exe") // it may have ended
+		byName[filepath.Base(program)] += cpuSeconds(got(strconv.Atoi(child)))
+	}
+	return byName
+}

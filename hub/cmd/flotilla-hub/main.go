@@ -22,6 +22,7 @@ import (
 	"flotilla.dev/hub/internal/census"
 	"flotilla.dev/hub/internal/chartrepo"
 	"flotilla.dev/hub/internal/cluster"
+	"flotilla.dev/hub/internal/fresh"
 	"flotilla.dev/hub/internal/helmrequest"
 	"flotilla.dev/hub/internal/landscape/blueprint"
 	"flotilla.dev/hub/internal/landscape/deployitem"
@@ -89,7 +90,11 @@ func run(ctx context.Context, options process.Options) error {
 	if err != nil {
 		return err
 	}
-	landscapes := scope.Store{Client: live, Hash: assignments.Hash}
+	current, err := fresh.New(ctx, live, manager.GetCache(), &ls.Installation{}, &ls.DeployItem{}, &ls.DataObject{}, &ls.Target{})
+	if err != nil {
+		return err
+	}
+	landscapes := scope.Store{Client: current, Hash: assignments.Hash}
 	renderers := worker.NewPool(2, worker.Limits{Time: *renderTimeout, Memory: *renderMemory << 20})
 	defer renderers.Close()
 	err = errors.Join(
@@ -125,6 +130,10 @@ func prepare(ctx context.Context, manager ctrl.Manager) error {
 		if err != nil {
 			return fmt.Errorf("the hub's CRDs or roles are missing, so install the flotilla-hub chart: %w", last)
 		}
+	}
+	// Handlers of other kinds look these up, and may run before their controller has started.
+	if _, err := manager.GetCache().GetInformer(ctx, &appv1beta1.ChartRepo{}); err != nil {
+		return err
 	}
 	for _, name := range []string{*repoNamespace, cluster.AccountNamespace} {
 		if err := manager.GetClient().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreAlreadyExists(err) != nil {

@@ -43,11 +43,12 @@ type Options struct {
 
 type reconciler struct {
 	Options
-	client    client.Client
-	live      client.Reader
-	events    events.EventRecorder
-	downloads *jobs.Set[client.ObjectKey, fleet.ChartRef]
-	edits     edits
+	client         client.Client
+	live           client.Reader
+	events         events.EventRecorder
+	downloads      *jobs.Set[client.ObjectKey, fleet.ChartRef]
+	edits, pending edits
+
 	fleetSize atomic.Int64
 	// written has each request as the hub last wrote it, until the cache has caught up.
 	written sync.Map
@@ -131,6 +132,7 @@ func (p *pass) recheckIn(after time.Duration) {
 func (p *pass) run(ctx context.Context) (err error) {
 	if err := p.read(ctx); apierrors.IsNotFound(err) {
 		p.edits.forget(p.key)
+		p.pending.forget(p.key)
 		return p.Assignments.Abandon(ctx, ownerOf(p.key))
 	} else if err != nil {
 		return err
@@ -157,7 +159,8 @@ func (p *pass) run(ctx context.Context) (err error) {
 	} else if found == nil {
 		return syncErr
 	}
-	return errors.Join(p.writeStatus(ctx, *found), syncErr, p.Assignments.SweepPayloads(ctx, ownerOf(p.key), p.owned))
+	owned, err := p.Assignments.Owned(ctx, ownerOf(p.key))
+	return errors.Join(p.writeStatus(ctx, *found), syncErr, err, p.Assignments.SweepPayloads(ctx, ownerOf(p.key), owned))
 }
 
 // read gets the request, without going back behind the hub's own last write.

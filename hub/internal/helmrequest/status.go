@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -26,6 +27,12 @@ const (
 	groupsInReason  = 3
 	namesInReason   = 5
 	maxEventMessage = 1024
+)
+
+const (
+	waitingForAgent = "waiting for the agent"
+	// progressAfter is how long a status may go on saying that a request has only just begun.
+	progressAfter = 5 * time.Second
 )
 
 // byUrgency orders the groups of a status, so that what is cut off matters least.
@@ -84,7 +91,7 @@ func outcomeOf(cluster *fleet.FleetCluster, a *fleet.Assignment) outcome {
 			o.state = appv1.ClusterUninstalling
 		}
 		if a.CurrentPhase() != fleet.AssignmentWorking {
-			o.message = "waiting for the agent"
+			o.message = waitingForAgent
 		}
 	}
 	return o
@@ -228,11 +235,25 @@ func setConditions(status *appv1.HelmRequestStatus, stalled bool) {
 	}
 }
 
+// saysLittle reports whether a new status only tells that a request which was pending, or new, is on its way.
+func saysLittle(before, now appv1.HelmRequestStatus) bool {
+	return (before.Phase == "" || before.Phase == appv1.PhasePending && before.ObservedGeneration == now.ObservedGeneration) &&
+		now.Phase == appv1.PhasePending && now.Rollout == nil &&
+		!slices.ContainsFunc(now.Clusters, func(group appv1.ClusterGroup) bool { return group.Message != waitingForAgent })
+}
+
 // writeStatus writes only on a change, and announces a new failure or success.
 func (p *pass) writeStatus(ctx context.Context, found findings) error {
 	before, status := p.request.Status, summarize(p.request, found)
 	if equality.Semantic.DeepEqual(before, status) {
 		return nil
+	}
+	// Most requests are past this in a moment, and each write costs the API server more than an install's objects do.
+	if saysLittle(before, status) {
+		if left := progressAfter - p.pending.age(p.key, fmt.Sprint(p.request.UID, p.request.ResourceVersion)); left > 0 {
+			p.recheckIn(left)
+			return nil
+		}
 	}
 	p.request.Status = status
 	if err := p.updateStatus(ctx); err != nil {

@@ -120,7 +120,12 @@ func (p *pass) run(ctx context.Context) error {
 		}
 	}
 	before := p.item.DeepCopy()
-	err = p.step(ctx)
+	// A job that the item gives itself is stored first, since that consumes the annotation which asked for it.
+	if p.item.Status.Running() && job.Operation(p.item) == "" {
+		err = job.Steps(p.item, func() error { return p.step(ctx) }, ls.PhaseInit)
+	} else {
+		err = p.step(ctx)
+	}
 	if problem := (*job.Problem)(nil); errors.As(err, &problem) {
 		err = &job.Problem{Reason: problem.Reason, Code: problem.Code, Message: p.guard.Mask(err.Error())}
 	}

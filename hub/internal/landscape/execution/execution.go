@@ -52,15 +52,8 @@ func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.R
 	if err := r.Client.Get(ctx, request.NamespacedName, p.execution); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	var list ls.DeployItemList
-	if err := r.Client.List(ctx, &list, client.InNamespace(request.Namespace), client.MatchingLabels{ls.LabelManagedBy: request.Name}); err != nil {
-		return ctrl.Result{}, err
-	}
-	for i := range list.Items {
-		p.items = append(p.items, &list.Items[i])
-	}
 	before := p.execution.DeepCopy()
-	err := job.Record(p.execution, p.step(ctx))
+	err := job.Record(p.execution, job.Steps(p.execution, func() error { return p.step(ctx) }, ls.PhaseInit, ls.PhaseProgressing, ls.PhaseCompleting))
 	if err == nil {
 		err = job.Save(ctx, r.Client, before, p.execution)
 	}
@@ -69,6 +62,14 @@ func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.R
 
 func (p *pass) step(ctx context.Context) error {
 	execution := p.execution
+	var list ls.DeployItemList
+	if err := p.Client.List(ctx, &list, client.InNamespace(execution.Namespace), client.MatchingLabels{ls.LabelManagedBy: execution.Name}); err != nil {
+		return err
+	}
+	p.items = nil
+	for i := range list.Items {
+		p.items = append(p.items, &list.Items[i])
+	}
 	if execution.DeletionTimestamp != nil {
 		if uninstalls, err := job.MayUninstall(ctx, p.Client, execution, &ls.Installation{ObjectMeta: metav1.ObjectMeta{Name: execution.Name}}); err != nil {
 			return err

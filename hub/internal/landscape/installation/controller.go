@@ -20,8 +20,8 @@ import (
 	"flotilla.dev/shared/worker"
 )
 
-// reconciler reads from the API server, since order depends on what siblings have done a moment ago.
-// The cache only says whom to wake.
+// reconciler reads through a client that is never behind the hub's own writes, since order depends on what
+// siblings have done a moment ago.
 type reconciler struct {
 	scope.Store
 	cached    client.Reader
@@ -94,7 +94,7 @@ func (r *reconciler) Reconcile(ctx context.Context, item ctrl.Request) (ctrl.Res
 		return ctrl.Result{}, nil
 	}
 	before := p.inst.DeepCopy()
-	err := p.step(ctx)
+	err := job.Steps(p.inst, func() error { return p.step(ctx) }, ls.PhaseProgressing)
 	if problem := (*job.Problem)(nil); errors.As(err, &problem) {
 		err = &job.Problem{Reason: problem.Reason, Code: problem.Code, Message: p.guard.Mask(err.Error())}
 	}

@@ -73,8 +73,13 @@ func (p *pass) initialize(ctx context.Context) error {
 		return err
 	}
 	inst.Status.ImportsHash, inst.Status.Guarded, inst.Status.SubInstCache.ActiveSubs = in.hash, p.guard.On, subs
+	// What it has planned must be stored before any child is started or dismissed.
 	job.Enter(inst, ls.PhaseCleanupOrphaned)
-	return nil
+	children, err := p.childrenOf(ctx, inst.Name)
+	if err == nil && len(children.members) == len(subs) {
+		job.Enter(inst, ls.PhaseObjectsCreated)
+	}
+	return err
 }
 
 func (p *pass) consumeRequest(ctx context.Context) error {

@@ -240,3 +240,14 @@ func Ends(err error) bool {
 	var problem *Problem
 	return errors.As(err, &problem) && problem.Code != ls.CodeUnfinished
 }
+
+// Steps takes steps until one does not lead to a phase that the job can pass through without storing it.
+// After a crash the job repeats those steps.
+func Steps(o Object, step func() error, passing ...ls.Phase) error {
+	for {
+		was := o.Job().Phase
+		if err := step(); err != nil || o.Job().Phase == was || !slices.Contains(passing, o.Job().Phase) {
+			return err
+		}
+	}
+}

@@ -171,8 +171,16 @@ func (s Store) Sweep(ctx context.Context, writer job.Object, label string) error
 	if err != nil {
 		return err
 	}
-	options := []client.DeleteAllOfOption{client.InNamespace(writer.GetNamespace()), client.MatchingLabelsSelector{Selector: stale}}
-	return cmp.Or(s.Client.DeleteAllOf(ctx, &ls.DataObject{}, options...), s.Client.DeleteAllOf(ctx, &ls.Target{}, options...))
+	var (
+		data    ls.DataObjectList
+		targets ls.TargetList
+	)
+	in, selector := client.InNamespace(writer.GetNamespace()), client.MatchingLabelsSelector{Selector: stale}
+	// The lists come from the cache, and are mostly empty.
+	if err := cmp.Or(s.Client.List(ctx, &data, in, selector), s.Client.List(ctx, &targets, in, selector)); err != nil || len(data.Items)+len(targets.Items) == 0 {
+		return err
+	}
+	return cmp.Or(s.Client.DeleteAllOf(ctx, &ls.DataObject{}, in, selector), s.Client.DeleteAllOf(ctx, &ls.Target{}, in, selector))
 }
 
 var hashedName = regexp.MustCompile(`^[a-z2-7]{32}$`)
