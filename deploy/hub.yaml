@@ -1192,10 +1192,12 @@ spec:
                       description: Message is the cause, or a warning for synced clusters.
                       type: string
                     names:
-                      description: Names lists the first of them.
+                      description: |-
+                        Names lists them. All groups together have at most 2,000 names, and the last has at most 50 if it is Synced,
+                        since syncedClusters has the rest.
                       items:
                         type: string
-                      maxItems: 50
+                      maxItems: 2000
                       type: array
                     revision:
                       description: Revision is the revision that these clusters were
@@ -2157,10 +2159,12 @@ spec:
                       description: Message is the cause, or a warning for synced clusters.
                       type: string
                     names:
-                      description: Names lists the first of them.
+                      description: |-
+                        Names lists them. All groups together have at most 2,000 names, and the last has at most 50 if it is Synced,
+                        since syncedClusters has the rest.
                       items:
                         type: string
-                      maxItems: 50
+                      maxItems: 2000
                       type: array
                     revision:
                       description: Revision is the revision that these clusters were
@@ -2636,13 +2640,15 @@ spec:
                 - timeout
                 type: object
               intent:
-                description: Intent is Present, Absent (uninstall), Stopped (do no
-                  more) or Orphaned (the same, and another owner may take it).
+                description: |-
+                  Intent is Present, Absent (uninstall), Stopped (do no more), Orphaned (the same, and another owner may take it)
+                  or Answer (reply to a Query, and change nothing).
                 enum:
                 - Present
                 - Absent
                 - Orphaned
                 - Stopped
+                - Answer
                 type: string
               owner:
                 description: Owner is the hub object that asked for the release.
@@ -2669,7 +2675,7 @@ spec:
                 type: array
               resultSecret:
                 description: ResultSecret names the Secret in this namespace through
-                  which the agent returns a DeployItem's exports.
+                  which the agent returns a DeployItem's exports, or an answer.
                 type: string
               revisionHash:
                 description: RevisionHash identifies the owner's chart, values and
@@ -3042,6 +3048,116 @@ spec:
         x-kubernetes-validations:
         - message: a cluster's name is also a label value, so it has at most 63 characters
           rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: queries.flotilla.dev
+spec:
+  group: flotilla.dev
+  names:
+    kind: Query
+    listKind: QueryList
+    plural: queries
+    singular: query
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.action
+      name: Action
+      type: string
+    - jsonPath: .spec.request
+      name: Request
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Query is a question for the agents, from kubectl flotilla. It changes nothing. The hub answers it once, and deletes it
+          after five minutes. A proposed chart can look up what an installed one can, so asking is a right of those who deploy.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is the question. Edits are ignored.
+            properties:
+              action:
+                description: Action is Diff (what would the request change), Manifest
+                  (what does it run) or Import (what is the release that it names).
+                enum:
+                - Diff
+                - Manifest
+                - Import
+                type: string
+              cluster:
+                description: Cluster narrows the question to one of the request's
+                  targets.
+                type: string
+              proposed:
+                description: Proposed is the HelmRequest spec to ask about, in place
+                  of the one that is stored.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              publicKey:
+                description: PublicKey is the asker's X25519 key. Answers may hold
+                  secret values, so they are sealed for it.
+                format: byte
+                type: string
+              request:
+                description: Request is the name of a HelmRequest in this namespace,
+                  which for Diff and Import need not exist.
+                minLength: 1
+                type: string
+              timeoutSeconds:
+                description: TimeoutSeconds is how long the hub waits for agents.
+                format: int32
+                maximum: 240
+                minimum: 1
+                type: integer
+            required:
+            - action
+            - publicKey
+            - request
+            - timeoutSeconds
+            type: object
+          status:
+            description: Status has the answer.
+            properties:
+              error:
+                description: Error says why the question cannot be asked.
+                type: string
+              sealed:
+                description: Sealed is the answer, as an anonymous NaCl box.
+                format: byte
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
     served: true
     storage: true
     subresources:
@@ -4361,7 +4477,7 @@ rules:
     resources: [helmrequests, helmrequests/status, chartrepos, chartrepos/finalizers, charts]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [flotilla.dev]
-    resources: [fleetclusters, fleetclusters/status, assignments, assignments/status, blobs]
+    resources: [fleetclusters, fleetclusters/status, assignments, assignments/status, blobs, queries, queries/status]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [landscaper.gardener.cloud]
     resources: ["*"]
@@ -4422,12 +4538,31 @@ rules:
   - apiGroups: [app.alauda.io]
     resources: [helmrequests]
     verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [flotilla.dev]
+    resources: [queries]
+    verbs: [get, list, watch, create, delete]
   - apiGroups: [landscaper.gardener.cloud]
     resources: [installations, dataobjects, targets, contexts]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [app.alauda.io, flotilla.dev, landscaper.gardener.cloud]
     resources: [chartrepos, charts, fleetclusters, executions, deployitems]
     verbs: [get, list, watch]
+---
+# Not for tenants: a ChartRepo may name the Secret of any namespace, and decides what everyone's charts are.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: flotilla:repositories
+rules:
+  - apiGroups: [app.alauda.io]
+    resources: [chartrepos]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [app.alauda.io]
+    resources: [charts]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
 ---
 # For a hub the agent needs every right, since a chart may hold any object, roles included.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -23,13 +23,14 @@ say "One HelmRequest installs a chart on all of them"
 show kubectl apply -f deploy/examples/repo.yaml
 show kubectl flotilla push deploy/examples/charts/hello examples
 show kubectl apply -f deploy/examples/hello.yaml
-synced 3/3
-show kubectl get helmrequests
+show kubectl flotilla wait hello
+show kubectl flotilla status
 
 say "A fourth cluster joins, and catches up by itself"
 flotilla-sandbox add c4 --dir "$dir"
 synced 4/4
-show kubectl get helmrequests
+kubectl flotilla wait hello >/dev/null
+show kubectl flotilla status
 show on c4 get releases,deployments -n hello
 
 say "Rotating a Secret on the hub rolls the pods on every cluster, once"
@@ -43,14 +44,15 @@ show on c4 get replicasets -n hello
 
 say "A landscape: a database on c1 hands its address and a generated password to an app on c2"
 show kubectl apply -f deploy/examples/landscape.yaml
-show kubectl annotate installation database landscaper.gardener.cloud/operation=reconcile
+show kubectl flotilla reconcile database
 kubectl wait installation/monitor --for='jsonpath={.status.phase}=Succeeded' --timeout=3m >/dev/null
-show kubectl get installations
+show kubectl flotilla tree
 
 say "The fleet keeps running. To carry on:"
 cat <<END
   export KUBECONFIG="$KUBECONFIG" PATH="$path:\$PATH"
-  kubectl edit helmrequest hello
+  kubectl flotilla ui
+  kubectl flotilla upgrade hello --set replicas=2 --wait
   kubectl --kubeconfig "$dir/c1.kubeconfig" get pods -n hello
 To stop it:
   bin/flotilla-sandbox down --dir "$dir"

@@ -49,7 +49,7 @@ func TestChangingAFleet(t *testing.T) {
 	for _, test := range []func(*scene){
 		selectorsOverridesAndSubstitution, suspension, badChangeStopsAtTheCanary, stagesSoakApproveAndResume,
 		offlineClustersInARollout, nothingSlipsPastAHalt,
-		rollbackTo, rollbackOnFailure, driftWithoutTheHub, tenancy,
+		rollbackTo, rollbackOnFailure, driftWithoutTheHub, seeingTrouble, tenancy,
 	} {
 		name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 		t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) { test(newSceneIn(t, own)) })

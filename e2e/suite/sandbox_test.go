@@ -38,7 +38,7 @@ func TestDemoAndSandboxCommands(t *testing.T) {
 	t.Cleanup(func() { must(t, sandbox("down")) })
 
 	out, err := run("deploy/examples/demo.sh", dir)
-	must(t, errors.Join(err, contains("the demo's output", out, "3/3", "4/4", "sh.helm.release.v1.hello.v1", "monitor", "export KUBECONFIG=", "down --dir")))
+	must(t, errors.Join(err, contains("the demo's output", out, "3 of 3 clusters ready", "c3      c4\n", "sh.helm.release.v1.hello.v1", "monitor", "export KUBECONFIG=", "down --dir")))
 	must(t, errors.Join(
 		failsWith(sandbox("up"), "a sandbox is running"),
 		failsWith(sandbox("kill", "agent/c9"), "agent/c9"),

@@ -70,8 +70,8 @@ func TestChartsTakeTheirValues(t *testing.T) {
 func TestRolesForUsers(t *testing.T) {
 	s := parallelScene(t)
 	for role, may := range map[string]map[string]bool{
-		"view":   {"list helmrequests": true, "list installations": true, "create helmrequests": false, "get targets": false, "get releases": false},
-		"deploy": {"create helmrequests": true, "patch installations": true, "create assignments": false, "get secrets": false, "update chartrepos": false},
+		"view":   {"list helmrequests": true, "list installations": true, "create helmrequests": false, "get targets": false, "create queries": false, "get releases": false},
+		"deploy": {"create helmrequests": true, "patch installations": true, "create assignments": false, "get secrets": false, "update chartrepos": false, "create secrets": false},
 	} {
 		s.kubectl(fleet.GlobalCluster, "create", "rolebinding", role, "-n", s.ns, "--clusterrole", "flotilla:"+role, "--user", role)
 		for action, want := range may {

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"flotilla.dev/shared/answer"
 	appv1 "flotilla.dev/shared/api/app/v1"
 	"flotilla.dev/shared/deployer"
 	"flotilla.dev/shared/version"
@@ -33,6 +34,8 @@ type Payload struct {
 	Patches []appv1.Patch `json:"patches,omitempty"`
 	// Item is set for a DeployItem.
 	Item *deployer.Work `json:"item,omitempty"`
+	// Question is set for a Query.
+	Question *answer.Question `json:"question,omitempty"`
 	// Sensitive lists the values that came from Secrets, which must not appear in any report.
 	Sensitive []string `json:"sensitive,omitempty"`
 }

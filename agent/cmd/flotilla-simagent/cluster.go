@@ -9,6 +9,7 @@ import (
 
 	"flotilla.dev/agent/internal/helm"
 	"flotilla.dev/agent/internal/monitor"
+	"flotilla.dev/shared/answer"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 )
 
@@ -62,3 +63,7 @@ func (releases) Pause(string)                                                   
 func (releases) Forget(context.Context, string) error                             { return nil }
 func (releases) Names() []string                                                  { return nil }
 func (releases) AwaitUnheld(context.Context, *fleet.HelmWork, func(string)) error { return nil }
+
+func (releases) Answer(context.Context, helm.Request) answer.Reply {
+	return answer.Reply{Error: "the cluster is simulated"}
+}

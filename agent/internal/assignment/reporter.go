@@ -77,9 +77,13 @@ func returnResult(ctx context.Context, hub client.Client, a *fleet.Assignment, r
 	if err != nil {
 		return err
 	}
+	return fillResultSecret(ctx, hub, a, deployer.ResultKey, encoded)
+}
+
+func fillResultSecret(ctx context.Context, hub client.Client, a *fleet.Assignment, key string, content []byte) error {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: a.Namespace, Name: a.Spec.ResultSecret}}
 	patch := client.MergeFrom(secret.DeepCopy())
-	secret.Data = map[string][]byte{deployer.ResultKey: encoded}
+	secret.Data = map[string][]byte{key: content}
 	return hub.Patch(ctx, secret, patch)
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"flotilla.dev/agent/internal/helm"
 	"flotilla.dev/agent/internal/monitor"
+	"flotilla.dev/shared/answer"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 )
 
@@ -28,6 +29,7 @@ var errSuperseded = errors.New("a newer spec took over")
 type Installer interface {
 	Apply(context.Context, helm.Request) (helm.Result, error)
 	Preview(context.Context, helm.Request) (helm.Result, error)
+	Answer(context.Context, helm.Request) answer.Reply
 	Uninstall(context.Context, helm.Request) error
 }
 

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"flotilla.dev/agent/internal/helm"
+	"flotilla.dev/shared/answer"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/payload"
 	"flotilla.dev/shared/redact"
@@ -138,6 +139,9 @@ func (t *task) step(current context.Context, assignment *fleet.Assignment, repor
 		done.Phase, done.Message = fleet.AssignmentWorking, "would carry on"
 		return done, nil
 	}
+	if spec.Intent == fleet.IntentAnswer {
+		return t.attempt(current, assignment, reporter, done)
+	}
 	if spec.Helm != nil {
 		err := t.monitor.AwaitUnheld(current, spec.Helm, func(why string) {
 			done.Phase, done.Message = fleet.AssignmentWorking, why
@@ -151,7 +155,7 @@ func (t *task) step(current context.Context, assignment *fleet.Assignment, repor
 	return t.attempt(current, assignment, reporter, done)
 }
 
-// attempt applies, previews or uninstalls. It returns the earlier outcome with an error.
+// attempt applies, previews, uninstalls or answers. It returns the earlier outcome with an error.
 func (t *task) attempt(current context.Context, assignment *fleet.Assignment, reporter *reporter, status outcome) (outcome, error) {
 	spec := assignment.Spec
 	if err := t.slots.Acquire(current, 1); err != nil {
@@ -179,6 +183,13 @@ func (t *task) attempt(current context.Context, assignment *fleet.Assignment, re
 	}
 	if spec.Helm == nil && request.Payload.Item == nil {
 		return status, payload.TooNew("it is neither a release nor manifests")
+	}
+	if spec.Intent == fleet.IntentAnswer {
+		if request.Payload.Question == nil {
+			return status, payload.TooNew("it has no question")
+		}
+		status.Phase, status.Message, status.AppliedRevisionHash = fleet.AssignmentApplied, "", spec.RevisionHash
+		return status, fillResultSecret(current, t.hub, assignment, answer.Key, t.installer.Answer(current, request).Pack())
 	}
 	t.monitor.Pause(assignment.Name)
 	if spec.Intent == fleet.IntentAbsent {

@@ -15,6 +15,7 @@ import (
 	"flotilla.dev/agent/internal/kubeapi"
 	"flotilla.dev/agent/internal/manifest"
 	"flotilla.dev/agent/internal/observe"
+	"flotilla.dev/shared/answer"
 	"flotilla.dev/shared/deployer"
 	"flotilla.dev/shared/redact"
 )
@@ -65,6 +66,11 @@ func (i *Installer) Apply(ctx context.Context, request helm.Request) (helm.Resul
 	}
 	result, err := j.apply(ctx)
 	return result, j.masked(err)
+}
+
+// Answer is the Engine's.
+func (i *Installer) Answer(ctx context.Context, request helm.Request) answer.Reply {
+	return i.Engine.Answer(ctx, request)
 }
 
 // Preview is the Engine's.

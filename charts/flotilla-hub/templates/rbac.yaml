@@ -13,7 +13,7 @@ rules:
     resources: [helmrequests, helmrequests/status, chartrepos, chartrepos/finalizers, charts]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [flotilla.dev]
-    resources: [fleetclusters, fleetclusters/status, assignments, assignments/status, blobs]
+    resources: [fleetclusters, fleetclusters/status, assignments, assignments/status, blobs, queries, queries/status]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [landscaper.gardener.cloud]
     resources: ["*"]

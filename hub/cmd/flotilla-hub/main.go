@@ -119,7 +119,7 @@ func run(ctx context.Context, options process.Options) error {
 // prepare waits for the CRDs, which are installed together with the hub, and makes the hub's namespaces.
 func prepare(ctx context.Context, manager ctrl.Manager) error {
 	for _, list := range []client.ObjectList{
-		&appv1.HelmRequestList{}, &appv1beta1.ChartRepoList{}, &appv1beta1.ChartList{}, &fleet.FleetClusterList{}, &fleet.AssignmentList{}, &fleet.BlobList{},
+		&appv1.HelmRequestList{}, &appv1beta1.ChartRepoList{}, &appv1beta1.ChartList{}, &fleet.FleetClusterList{}, &fleet.AssignmentList{}, &fleet.BlobList{}, &fleet.QueryList{},
 		&ls.InstallationList{}, &ls.ExecutionList{}, &ls.DeployItemList{}, &ls.DataObjectList{}, &ls.TargetList{}, &ls.ContextList{},
 	} {
 		var last error

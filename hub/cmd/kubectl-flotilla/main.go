@@ -2,10 +2,14 @@
 package main
 
 import (
+	"context"
 	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
 
 	"github.com/go-logr/logr"
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // the auth providers that kubectl has
+	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"flotilla.dev/hub/internal/cli"
@@ -13,7 +17,13 @@ import (
 
 func main() {
 	ctrllog.SetLogger(logr.Discard())
-	if cli.New().Execute() != nil {
-		os.Exit(1)
+	args := os.Args[1:]
+	// kubectl completes a plugin's arguments by running a program of this name.
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {
+		args = append([]string{"__complete"}, args...)
 	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	code := cli.Run(ctx, args)
+	stop()
+	os.Exit(code)
 }

@@ -17,6 +17,7 @@ import (
 func unregisterCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 	return &cobra.Command{
 		Use: "unregister NAME", Short: "Remove a cluster from the fleet, and leave its workloads running", Args: cobra.ExactArgs(1),
+		Example: "  kubectl flotilla unregister eu-1", ValidArgsFunction: completing(flags, &fleet.FleetClusterList{}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := checkClusterName(args[0]); err != nil {
 				return err
@@ -39,6 +40,7 @@ func rotateCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use: "rotate NAME", Short: "Replace the token of a cluster's agent, without a restart", Args: cobra.ExactArgs(1),
+		Example: "  kubectl flotilla rotate eu-1", ValidArgsFunction: completing(flags, &fleet.FleetClusterList{}),
 		Long: "The old token works until the agent has used the new one. To shut out a stolen token, register the cluster again instead.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			hub, err := connect(flags)

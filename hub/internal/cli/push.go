@@ -55,10 +55,7 @@ func pushCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
 			defer cancel()
-			repo := client.ObjectKey{Namespace: *flags.Namespace, Name: args[1]}
-			if repo.Namespace == "" {
-				repo.Namespace = "captain"
-			}
+			repo := inRepoNamespace(flags, hub).key(args[1])
 			if err := push(ctx, hub, repo, archive); err != nil {
 				return fmt.Errorf("ChartRepo %s: %w", repo, notAHub(err))
 			}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/base64"
@@ -20,7 +21,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/chartfs"
@@ -78,18 +78,14 @@ func (a *agentInstall) record() (*corev1.Secret, error) {
 
 func (a *agentInstall) print(out io.Writer) error {
 	record, err := a.record()
-	document := func(object client.Object) {
-		encoded, encodeErr := yaml.Marshal(object)
-		_, writeErr := fmt.Fprintf(out, "---\n%s", encoded)
-		err = errors.Join(err, encodeErr, writeErr)
-	}
+	var objects []client.Object
 	for _, object := range a.objects {
-		document(object)
+		objects = append(objects, object)
 	}
-	if a.release != nil {
-		document(record)
+	if record != nil {
+		objects = append(objects, record)
 	}
-	return err
+	return cmp.Or(err, printObjects(out, objects))
 }
 
 // followHistory numbers the release after those that the cluster has, and reports whether a request manages its agent.

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/strvals"
 	"k8s.io/client-go/rest"
 
 	"flotilla.dev/shared/chartfs"
@@ -73,17 +72,8 @@ func (r *registration) chooseValues(target connection) error {
 		port, _ := strconv.Atoi(cmp.Or(server.Port(), "443")) // the schema checks it
 		r.values["bootstrap"] = map[string]any{"enabled": true, "apiHost": server.Hostname(), "apiPort": port}
 	}
-	for _, file := range r.valueFiles {
-		values, err := chartutil.ReadValuesFile(file)
-		if err != nil {
-			return fmt.Errorf("--values %s: %w", file, err)
-		}
-		merge.Over(r.values, values)
-	}
-	for _, setting := range r.settings {
-		if err := strvals.ParseInto(setting, r.values); err != nil {
-			return fmt.Errorf("--set %s: %w", setting, err)
-		}
+	if err := addValues(r.values, r.valueFiles, r.settings); err != nil {
+		return err
 	}
 	_, err := chartfs.Render(chartfs.Agent, agentNamespace, r.values)
 	return err

@@ -75,6 +75,9 @@ func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
 	}
 	// The hub's own writes to the status need no further pass.
 	edited := builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
+	if err := setupQueries(ctx, manager, r); err != nil {
+		return err
+	}
 	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, time.Minute)
 	return r.addWatches(ctrl.NewControllerManagedBy(manager).For(&appv1.HelmRequest{}, edited).WatchesRawSource(finished)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8, RateLimiter: retries}).Complete(r)

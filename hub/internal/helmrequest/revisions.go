@@ -21,6 +21,7 @@ import (
 	appv1 "flotilla.dev/shared/api/app/v1"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/names"
+	"flotilla.dev/shared/payload"
 )
 
 const keptRevisions = 10
@@ -36,6 +37,7 @@ type edition struct {
 
 // variant is an edition's values for some of the clusters.
 type variant struct {
+	content payload.Payload
 	payload *assignment.Payload
 	hash    string
 	err     error
@@ -51,6 +53,7 @@ func (p *pass) compose(ctx context.Context, e *edition, layers []values.Layer) v
 	composer.Fresh = p.request.Status.ObservedGeneration != p.request.Generation
 	content, err := composer.Compose(ctx, layers)
 	if content.Patches = e.content.Patches; err == nil {
+		v.content = content
 		v.payload, err = p.Assignments.NewPayload(ownerOf(p.key), assignmentName(p.request), content)
 	}
 	if err == nil {

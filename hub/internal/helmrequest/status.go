@@ -23,7 +23,8 @@ import (
 // The bounds on a status, whatever the size of the fleet.
 const (
 	maxGroups       = 20
-	maxGroupNames   = 50
+	maxNames        = 2000
+	maxSyncedNames  = 50
 	groupsInReason  = 3
 	namesInReason   = 5
 	maxEventMessage = 1024
@@ -113,14 +114,22 @@ func groupsOf(outcomes []outcome) []appv1.ClusterGroup {
 				State: o.state, Health: o.health, Drift: o.drift, Revision: o.revision, Version: o.version, Message: text.Clip(o.message, fleet.MaxMessage),
 			})
 		}
-		if groups[at].Count++; len(groups[at].Names) < maxGroupNames {
-			groups[at].Names = append(groups[at].Names, o.cluster)
-		}
+		groups[at].Count++
+		groups[at].Names = append(groups[at].Names, o.cluster)
 	}
 	slices.SortStableFunc(groups, func(a, b appv1.ClusterGroup) int {
 		return cmp.Or(urgency(a)-urgency(b), int(b.Count-a.Count))
 	})
-	return groups[:min(len(groups), maxGroups)]
+	whole, room := len(groups) <= maxGroups, maxNames
+	groups = groups[:min(len(groups), maxGroups)]
+	for i := range groups {
+		if whole && i == len(groups)-1 && groups[i].State == appv1.ClusterSynced {
+			room = min(room, maxSyncedNames)
+		}
+		groups[i].Names = groups[i].Names[:min(len(groups[i].Names), room)]
+		room -= len(groups[i].Names)
+	}
+	return groups
 }
 
 func urgency(group appv1.ClusterGroup) int {

@@ -130,6 +130,10 @@ func (p *pass) run(ctx context.Context) error {
 		err = &job.Problem{Reason: problem.Reason, Code: problem.Code, Message: p.guard.Mask(err.Error())}
 	}
 	if err := job.Record(p.item, err); err != nil {
+		// The item's time runs from when it was taken up.
+		if job.Fresh(before) {
+			return errors.Join(err, job.Save(ctx, p.Client, before, p.item))
+		}
 		return err
 	}
 	p.keepErrors(before.Status.LastError)

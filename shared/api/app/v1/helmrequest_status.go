@@ -123,7 +123,8 @@ type ClusterGroup struct {
 	Message string `json:"message,omitempty"`
 	// Count is the number of clusters in the group.
 	Count int32 `json:"count"`
-	// Names lists the first of them.
-	// +kubebuilder:validation:MaxItems=50
+	// Names lists them. All groups together have at most 2,000 names, and the last has at most 50 if it is Synced,
+	// since syncedClusters has the rest.
+	// +kubebuilder:validation:MaxItems=2000
 	Names []string `json:"names,omitempty"`
 }

@@ -26,7 +26,7 @@ type Assignment struct {
 
 // Intent is what the hub wants done with a release.
 //
-// +kubebuilder:validation:Enum=Present;Absent;Orphaned;Stopped
+// +kubebuilder:validation:Enum=Present;Absent;Orphaned;Stopped;Answer
 type Intent string
 
 // The intents of an Assignment.
@@ -35,6 +35,7 @@ const (
 	IntentAbsent   Intent = "Absent"
 	IntentOrphaned Intent = "Orphaned"
 	IntentStopped  Intent = "Stopped"
+	IntentAnswer   Intent = "Answer"
 )
 
 // AssignmentSpec is what the hub wants.
@@ -43,13 +44,14 @@ type AssignmentSpec struct {
 	Cluster string `json:"cluster"`
 	// Owner is the hub object that asked for the release.
 	Owner Owner `json:"owner"`
-	// Intent is Present, Absent (uninstall), Stopped (do no more) or Orphaned (the same, and another owner may take it).
+	// Intent is Present, Absent (uninstall), Stopped (do no more), Orphaned (the same, and another owner may take it)
+	// or Answer (reply to a Query, and change nothing).
 	Intent Intent `json:"intent"`
 	// RevisionHash identifies the owner's chart, values and options.
 	RevisionHash string `json:"revisionHash,omitempty"`
 	// Payload names the immutable Secrets in this namespace that together hold the values.
 	Payload []string `json:"payload,omitempty"`
-	// ResultSecret names the Secret in this namespace through which the agent returns a DeployItem's exports.
+	// ResultSecret names the Secret in this namespace through which the agent returns a DeployItem's exports, or an answer.
 	ResultSecret string `json:"resultSecret,omitempty"`
 	// Suspend has the agent change nothing. It still reports health and drift.
 	Suspend bool `json:"suspend,omitempty"`
@@ -194,7 +196,7 @@ func (a *Assignment) CurrentPhase() AssignmentPhase {
 // Done reports whether nothing is left for the agent to do.
 func (a *Assignment) Done() bool {
 	switch a.Spec.Intent {
-	case IntentPresent:
+	case IntentPresent, IntentAnswer:
 		return a.CurrentPhase() == AssignmentApplied && a.Status.AppliedRevisionHash == a.Spec.RevisionHash
 	case IntentAbsent:
 		return a.CurrentPhase() == AssignmentRemoved

@@ -21,7 +21,7 @@ func (s *AssignmentSpec) UnmarshalJSON(data []byte) error {
 // NotUnderstood names a part of the spec that a later release has added, or returns "".
 func (s *AssignmentSpec) NotUnderstood() string {
 	switch {
-	case !slices.Contains([]Intent{IntentPresent, IntentAbsent, IntentOrphaned, IntentStopped}, s.Intent):
+	case !slices.Contains([]Intent{IntentPresent, IntentAbsent, IntentOrphaned, IntentStopped, IntentAnswer}, s.Intent):
 		return fmt.Sprintf("unknown intent %q", s.Intent)
 	case s.Helm != nil && !slices.Contains([]CRDPolicy{"", CRDsCreate, CRDsUpgrade, CRDsSkip}, s.Helm.CRDs):
 		return fmt.Sprintf("unknown policy for CRDs %q", s.Helm.CRDs)

@@ -703,10 +703,12 @@ spec:
                       description: Message is the cause, or a warning for synced clusters.
                       type: string
                     names:
-                      description: Names lists the first of them.
+                      description: |-
+                        Names lists them. All groups together have at most 2,000 names, and the last has at most 50 if it is Synced,
+                        since syncedClusters has the rest.
                       items:
                         type: string
-                      maxItems: 50
+                      maxItems: 2000
                       type: array
                     revision:
                       description: Revision is the revision that these clusters were
@@ -1668,10 +1670,12 @@ spec:
                       description: Message is the cause, or a warning for synced clusters.
                       type: string
                     names:
-                      description: Names lists the first of them.
+                      description: |-
+                        Names lists them. All groups together have at most 2,000 names, and the last has at most 50 if it is Synced,
+                        since syncedClusters has the rest.
                       items:
                         type: string
-                      maxItems: 50
+                      maxItems: 2000
                       type: array
                     revision:
                       description: Revision is the revision that these clusters were

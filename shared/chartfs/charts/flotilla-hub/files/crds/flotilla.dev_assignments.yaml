@@ -198,13 +198,15 @@ spec:
                 - timeout
                 type: object
               intent:
-                description: Intent is Present, Absent (uninstall), Stopped (do no
-                  more) or Orphaned (the same, and another owner may take it).
+                description: |-
+                  Intent is Present, Absent (uninstall), Stopped (do no more), Orphaned (the same, and another owner may take it)
+                  or Answer (reply to a Query, and change nothing).
                 enum:
                 - Present
                 - Absent
                 - Orphaned
                 - Stopped
+                - Answer
                 type: string
               owner:
                 description: Owner is the hub object that asked for the release.
@@ -231,7 +233,7 @@ spec:
                 type: array
               resultSecret:
                 description: ResultSecret names the Secret in this namespace through
-                  which the agent returns a DeployItem's exports.
+                  which the agent returns a DeployItem's exports, or an answer.
                 type: string
               revisionHash:
                 description: RevisionHash identifies the owner's chart, values and

@@ -1,0 +1,161 @@
+package suite
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	"github.com/chromedp/chromedp"
+
+	appv1 "flotilla.dev/shared/api/app/v1"
+	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
+)
+
+var screenshot = flag.String("screenshot", "", "a file for a picture of the page")
+
+// background starts a program, and returns the lines that it prints.
+func (s *scene) background(args ...string) *bufio.Scanner {
+	cmd := exec.CommandContext(s.Context(), s.world.Tools.Kubectl, args...)
+	cmd.Env = []string{"KUBECONFIG=" + s.world.Hub.Kubeconfig, "PATH=" + s.world.Bin, "HOME=" + s.TempDir()}
+	out, err := cmd.StdoutPipe()
+	s.must(errors.Join(err, cmd.Start()))
+	s.Cleanup(func() { _ = cmd.Wait() })
+	return bufio.NewScanner(out)
+}
+
+// seeingTrouble looks at a halted rollout and an offline cluster, in the terminal and on the page.
+func seeingTrouble(s *scene) {
+	const markup = `<img src=x onerror="document.title='broken'">`
+	s.tenant()
+	s.publish("shop", "1.4.0", webChart)
+	s.publish("note", "2.1.0", noteChart.with(files{"templates/NOTES.txt": markup, "templates/check.yaml": "{{ if .Values.bad }}{{ fail `" + markup + "\x1b[2J` }}{{ end }}"}))
+	s.label("canary", "prod", "prod", "prod")
+	s.install("ingress", "chart: $NS/note, installToAllClusters: true")
+	s.install("metrics", "chart: $NS/note, clusterSelector: {matchLabels: {$NS: prod}}")
+	s.request("shop", "chart: $NS/shop, installToAllClusters: true, rollout: {stages: [{name: canary, clusterSelector: {matchLabels: {$NS: canary}}}, {name: prod}]}")
+	s.ready("shop")
+	s.counter("database", nil)
+	s.counter("cache", nil)
+	s.counter("app", []string{"database", "cache"})
+	s.counter("monitor", []string{"app"}, mock("alerts", "", "phase: Progressing"))
+	s.reconcile("database", ls.PhaseSucceeded)
+	s.reconcile("cache", ls.PhaseSucceeded)
+	watching := s.background("flotilla", "status", "--watch", "-n", s.ns)
+
+	heal := s.cut("c4")
+	s.must(contains("the diff", s.plugin(2, requestYAML("ingress", "chart: $NS/note, installToAllClusters: true"), "diff -f - -t 3s"), "on c4: no answer"))
+	s.editNote("c2", "metrics", "by-hand")
+	s.refuses("upgrade shop -s image=shop:fail -w", "the rollout of shop is halted", "CrashLoopBackOff")
+	s.inState("shop", appv1.ClusterOffline, "c4")
+	s.inState("ingress", appv1.ClusterOffline, "c4")
+	s.prints("status", "shop 1.4.0 Halted Unhealthy Waiting Waiting Offline\n", "metrics 2.1.0 Progressing - Drifted Ready Offline\n", "Offline: c4")
+	s.prints("status shop", "canary Halted 0/1", "Unhealthy (1, revision 2): c1\n Deployment", "Waiting (2, revision 1): c2, c3\n the rollout is halted at stage canary")
+	s.Log(s.plugin(0, "", "status"), s.plugin(0, "", "status shop"))
+	for watching.Scan() && !strings.Contains(watching.Text(), "Halted") {
+		s.must(ifFailed(strings.Contains(watching.Text(), "\x1b"), "a pipe got an escape sequence"))
+	}
+
+	if !s.available("chromium") {
+		s.Skip("Chromium is not installed")
+	}
+	announced := s.background("flotilla", "ui", "-n", s.ns, "--as", s.ns)
+	announced.Scan()
+	address := regexp.MustCompile(`http://\S+`).FindString(announced.Text())
+	s.guardsOfThePage(address)
+	page := s.browse(address)
+	page.shows("#matrix", "shop", "Halted", "canary: Halted 0/1", "c4 (offline)")
+	page.shows("#landscapes", "database", "Succeeded")
+	page.click(`[data-id$="/shop c1"]`)
+	page.shows("#detail", "shop on c1", "Unhealthy", "CrashLoopBackOff")
+	if *screenshot != "" {
+		picture, err := chromedp.Run(page.ctx, chromedp.FullScreenshot(100))
+		s.must(errors.Join(err, os.WriteFile(*screenshot, picture, 0o644)))
+	}
+	page.do(chromedp.SendKeys("#request-filter", "ingr"), chromedp.Click("#problems-filter"))
+	s.eventually(func() error {
+		return equal("the cells", page.evaluate(`[...document.querySelectorAll("td")].map(td => td.textContent).join()`), "Offline")
+	})
+
+	s.Log("It is live, and shows notes and errors as text.")
+	heal()
+	page.do(chromedp.Click("#problems-filter"))
+	page.click(`[data-id$="/ingress c1"]`)
+	page.shows("#detail", "Ready", markup)
+	s.patch("ingress", "spec: {values: {bad: true}}")
+	page.shows("#detail", "Failed", "check.yaml", markup)
+	s.must(equal("the page", page.evaluate(`document.title + document.querySelectorAll("img").length`), "Flotilla0"))
+	s.prints("status ingress", markup+"?[2J")
+}
+
+func (s *scene) guardsOfThePage(address string) {
+	s.Helper()
+	own, err := url.Parse(address)
+	s.must(err)
+	for want, c := range map[int][3]string{
+		http.StatusOK:               {http.MethodGet, address, own.Host},
+		http.StatusForbidden:        {http.MethodGet, address + "events", "rebound.example.com:" + own.Port()},
+		http.StatusNotFound:         {http.MethodGet, "http://" + own.Host + "/events", own.Host},
+		http.StatusMethodNotAllowed: {http.MethodPost, address + "events", own.Host},
+	} {
+		request, err := http.NewRequest(c[0], c[1], nil)
+		s.must(err)
+		request.Host = c[2]
+		response, err := http.DefaultClient.Do(request)
+		s.must(err)
+		s.must(errors.Join(response.Body.Close(), equal(fmt.Sprint("the answer to ", c), response.StatusCode, want)))
+	}
+}
+
+type browser struct {
+	s   *scene
+	ctx context.Context
+}
+
+func (s *scene) browse(address string) browser {
+	program, err := exec.LookPath("chromium")
+	s.must(err)
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.WSURLReadTimeout(*patience),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.DisableGPU)
+	ctx, stop := context.WithTimeout(s.ctx, 3**patience)
+	s.Cleanup(stop)
+	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
+	s.Cleanup(stop)
+	ctx, stop = chromedp.NewContext(ctx)
+	s.Cleanup(stop)
+	b := browser{s, ctx}
+	b.do(chromedp.EmulateViewport(1240, 560), chromedp.Navigate(address))
+	return b
+}
+
+func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.s.Helper()
+	b.s.must(chromedp.Do(b.ctx, steps...))
+}
+
+func (b browser) evaluate(expression string) string {
+	b.s.Helper()
+	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](expression))
+	b.s.must(err)
+	return result
+}
+
+func (b browser) shows(selector string, parts ...string) {
+	b.s.Helper()
+	b.s.eventually(func() error {
+		return contains(selector, b.evaluate(fmt.Sprintf("document.querySelector(%q).textContent", selector)), parts...)
+	})
+}
+
+// click finds and clicks in one step, since an update may replace the element at any time.
+func (b browser) click(selector string) {
+	b.s.Helper()
+	b.evaluate(fmt.Sprintf(`document.querySelector(%q).click(); ""`, selector))
+}

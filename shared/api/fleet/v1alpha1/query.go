@@ -1,0 +1,77 @@
+package v1alpha1
+
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Query is a question for the agents, from kubectl flotilla. It changes nothing. The hub answers it once, and deletes it
+// after five minutes. A proposed chart can look up what an installed one can, so asking is a right of those who deploy.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:path=queries
+// +kubebuilder:printcolumn:name=Action,type=string,JSONPath=.spec.action
+// +kubebuilder:printcolumn:name=Request,type=string,JSONPath=.spec.request
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
+type Query struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is the question. Edits are ignored.
+	Spec QuerySpec `json:"spec"`
+	// Status has the answer.
+	Status QueryStatus `json:"status,omitzero,omitempty"`
+}
+
+// QueryAction is what a Query asks for.
+//
+// +kubebuilder:validation:Enum=Diff;Manifest;Import
+type QueryAction string
+
+// The actions.
+const (
+	QueryDiff     QueryAction = "Diff"
+	QueryManifest QueryAction = "Manifest"
+	QueryImport   QueryAction = "Import"
+)
+
+// QuerySpec is the question.
+type QuerySpec struct {
+	// Action is Diff (what would the request change), Manifest (what does it run) or Import (what is the release that it names).
+	Action QueryAction `json:"action"`
+	// Request is the name of a HelmRequest in this namespace, which for Diff and Import need not exist.
+	// +kubebuilder:validation:MinLength=1
+	Request string `json:"request"`
+	// Proposed is the HelmRequest spec to ask about, in place of the one that is stored.
+	// +kubebuilder:validation:Type=object
+	Proposed *apiextensionsv1.JSON `json:"proposed,omitempty"`
+	// Cluster narrows the question to one of the request's targets.
+	Cluster string `json:"cluster,omitempty"`
+	// TimeoutSeconds is how long the hub waits for agents.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=240
+	TimeoutSeconds int32 `json:"timeoutSeconds"`
+	// PublicKey is the asker's X25519 key. Answers may hold secret values, so they are sealed for it.
+	PublicKey []byte `json:"publicKey"`
+}
+
+// QueryStatus has the answer, or else why there is none.
+type QueryStatus struct {
+	// Error says why the question cannot be asked.
+	Error string `json:"error,omitempty"`
+	// Sealed is the answer, as an anonymous NaCl box.
+	Sealed []byte `json:"sealed,omitempty"`
+}
+
+// Answered reports whether the hub has finished with the Query.
+func (q *Query) Answered() bool { return q.Status.Error != "" || q.Status.Sealed != nil }
+
+// QueryList is a list of Queries.
+//
+// +kubebuilder:object:root=true
+type QueryList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Query `json:"items"`
+}
