@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -18,8 +17,6 @@ import (
 	appv1 "flotilla.dev/shared/api/app/v1"
 	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
 )
-
-var screenshot = flag.String("screenshot", "", "a file for a picture of the page")
 
 // background starts a program, and returns the lines that it prints.
 func (s *scene) background(args ...string) *bufio.Scanner {
@@ -75,10 +72,7 @@ func seeingTrouble(s *scene) {
 	page.shows("#landscapes", "database", "Succeeded")
 	page.click(`[data-id$="/shop c1"]`)
 	page.shows("#detail", "shop on c1", "Unhealthy", "CrashLoopBackOff")
-	if *screenshot != "" {
-		picture, err := chromedp.Run(page.ctx, chromedp.FullScreenshot(100))
-		s.must(errors.Join(err, os.WriteFile(*screenshot, picture, 0o644)))
-	}
+
 	page.do(chromedp.SendKeys("#request-filter", "ingr"), chromedp.Click("#problems-filter"))
 	s.eventually(func() error {
 		return equal("the cells", page.evaluate(`[...document.querySelectorAll("td")].map(td => td.textContent).join()`), "Offline")
