@@ -148,7 +148,7 @@ func (h *History) objectMeta(r *Revision, exists bool) metav1.ObjectMeta {
 	labels := map[string]string{"name": h.name, "owner": "helm", "status": r.Info.Status.String(), "version": strconv.Itoa(r.Version)}
 	maps.Copy(labels, r.labels)
 	stamp := "createdAt"
-	if exists {
+	if exists || !r.Info.Status.IsPending() {
 		stamp = "modifiedAt"
 	}
 	labels[stamp] = strconv.FormatInt(time.Now().Unix(), 10)
