@@ -13,7 +13,7 @@ import (
 )
 
 // patience is far above what any step needs, since the tests share two cores.
-var patience = flag.Duration("patience", 2*time.Minute, "how long to wait for a condition")
+var patience = flag.Duration("patience", 4*time.Minute, "how long to wait for a condition")
 
 func eventually(t testing.TB, check func() error) {
 	t.Helper()

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -212,13 +213,24 @@ func describe(children []Object) string {
 	// A sibling that waits for, or failed because of, another tells less than that other.
 	telling := slices.IndexFunc(children, func(child Object) bool {
 		last := child.Job().LastError
-		return last != nil && last.Reason != ReasonPredecessor && !Fresh(child)
+		return causeOf(last) != "" && last.Reason != ReasonPredecessor && !Fresh(child)
 	})
 	if telling < 0 {
 		return text.List(names, 3)
 	}
 	names[0], names[telling] = names[telling], names[0]
-	return fmt.Sprintf("%s (%s)", text.List(names, 3), children[telling].Job().LastError.Message)
+	return fmt.Sprintf("%s (%s)", text.List(names, 3), causeOf(children[telling].Job().LastError))
+}
+
+// causeOf leaves out that a child in turn waits for its own. Else each step of a deep tree would rewrite every status above it.
+func causeOf(last *ls.Error) string {
+	if last == nil {
+		return ""
+	} else if last.Reason != "Unfinished" {
+		return last.Message
+	}
+	_, cause, _ := strings.Cut(last.Message, " (")
+	return strings.TrimSuffix(cause, ")")
 }
 
 // ReasonPredecessor marks a wait for a sibling, or a failure that is only that sibling's.
