@@ -57,13 +57,13 @@ func TestInstalledProgramsNeedNoCheckout(t *testing.T) {
 
 func TestChartsTakeTheirValues(t *testing.T) {
 	s := parallelScene(t)
-	rendered := s.helm("c1", "template", "../../charts/flotilla-hub", "--set", "namespace=repos,global.imageRegistry=example.com/a,global.imagePullSecrets={pull}",
+	rendered := s.helm("c1", "template", hubChart, "--set", "namespace=repos,global.imageRegistry=example.com/a,global.imagePullSecrets={pull}",
 		"--set", "global.proxy.https=http://proxy.example.com,global.extraCA=pem,global.serviceMonitor.enabled=true")
 	s.must(contains("the manifests", rendered, "--chartrepo-namespace=repos", "--agent-image=example.com/a/flotilla-agent:"+version.Version, "kind: PodDisruptionBudget"))
 	for _, inBoth := range []string{`- name: "pull"`, "HTTPS_PROXY", `extra.crt: "pem"`, "kind: ServiceMonitor"} {
 		s.must(equal("the count of "+inBoth, strings.Count(rendered, inBoth), 2))
 	}
-	_, err := world.Helm(s.ctx, world.Hub, "template", "../../charts/flotilla-hub", "--set", "replica=3,agent.triggersOnly=perhaps")
+	_, err := world.Helm(s.ctx, world.Hub, "template", hubChart, "--set", "replica=3,agent.triggersOnly=perhaps")
 	s.must(failsWith(err, "replica", "triggersOnly"))
 }
 

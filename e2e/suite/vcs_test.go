@@ -243,3 +243,16 @@ func TestSVNRepository(t *testing.T) {
 	s.setRepo(fmt.Sprintf(spec, "--config-dir=x", "svn"))
 	s.syncRepo(appv1beta1.RepoFailed, "no revision number")
 }
+
+func TestHubWithoutSVNSaysSo(t *testing.T) {
+	s := newScene(t)
+	restart := func() { s.must(errors.Join(world.Kill("hub"), world.Restart(s.ctx, "hub"))) }
+	// This runs after the PATH is back.
+	t.Cleanup(restart)
+	t.Setenv("PATH", t.TempDir())
+	restart()
+	nobody, err := sandbox.FreeAddress()
+	s.must(err)
+	s.setRepo("type: SVN, source: {url: 'svn://" + nobody + "/store'}")
+	s.syncRepo(appv1beta1.RepoFailed, "no svn program", "deploy/Dockerfile")
+}
