@@ -11,7 +11,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"flotilla.dev/hub/internal/assignment"
 	"flotilla.dev/hub/internal/partial"
@@ -39,20 +38,9 @@ func setupQueries(ctx context.Context, manager ctrl.Manager, requests *reconcile
 		Options: requests.Options, client: requests.client, live: requests.live, events: requests.events, source: requests.source, revisions: requests.revisions,
 		downloads: jobs.New[client.ObjectKey, fleet.ChartRef](ctx, finished.Wake),
 	}}
-	toQuery := func(ownerOf func(client.Object) fleet.Owner) handler.EventHandler {
-		return requests.gathering(func(_ context.Context, object client.Object) []ctrl.Request {
-			if owner := ownerOf(object); owner.Kind == queryKind {
-				return []ctrl.Request{item(owner.Namespace, owner.Name)}
-			}
-			return nil
-		})
-	}
+	toQuery := requests.gathering(assignment.ToOwner(queryKind))
 	return ctrl.NewControllerManagedBy(manager).For(&fleet.Query{}).WatchesRawSource(finished).
-		Watches(&fleet.Assignment{}, toQuery(func(a client.Object) fleet.Owner { return a.(*fleet.Assignment).Spec.Owner })).
-		Watches(partial.Secret.New(), toQuery(func(secret client.Object) fleet.Owner {
-			owner, _ := assignment.PayloadOwner(secret)
-			return owner
-		})).
+		Watches(&fleet.Assignment{}, toQuery).Watches(partial.Secret.New(), toQuery).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).Complete(q)
 }
 

@@ -54,20 +54,9 @@ type reconciler struct {
 func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
 	finished := &wake.Objects{}
 	r := &reconciler{options, manager.GetCache(), jobs.New[client.ObjectKey, fleet.ChartRef](ctx, finished.Wake)}
-	toOwner := func(ownerOf func(client.Object) fleet.Owner) handler.EventHandler {
-		return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
-			if owner := ownerOf(object); owner.Kind == ownerKind {
-				return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}}}
-			}
-			return nil
-		})
-	}
+	toItem := handler.EnqueueRequestsFromMapFunc(assignment.ToOwner(ownerKind))
 	return ctrl.NewControllerManagedBy(manager).For(&ls.DeployItem{}).WatchesRawSource(finished).
-		Watches(&fleet.Assignment{}, toOwner(func(a client.Object) fleet.Owner { return a.(*fleet.Assignment).Spec.Owner })).
-		Watches(partial.Secret.New(), toOwner(func(secret client.Object) fleet.Owner {
-			owner, _ := assignment.PayloadOwner(secret)
-			return owner
-		})).
+		Watches(&fleet.Assignment{}, toItem).Watches(partial.Secret.New(), toItem).
 		Watches(&fleet.FleetCluster{}, handler.EnqueueRequestsFromMapFunc(r.placedOn)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).Complete(r)
 }
