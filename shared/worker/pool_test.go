@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
@@ -22,6 +23,8 @@ func TestMain(m *testing.M) {
 		return Handlers{
 			"pid":     Handle(func(int) (int, error) { return os.Getpid(), nil }),
 			"fail":    Handle(func(int) (int, error) { return 0, errors.New("as asked") }),
+			"ramble":  Handle(func(int) (int, error) { return 0, errors.New(strings.Repeat("x", maxMessage+1)) }),
+			"flood":   func([]byte) ([]byte, error) { return make([]byte, maxReply+1), nil },
 			"recurse": Handle(func(int) (int, error) { return descend(0), nil }),
 			"ask": Handle(func(n int) (answer int, err error) {
 				err = parent.Ask("double", n, &answer)
@@ -71,7 +74,10 @@ func TestLimitsAreNamedAndThePoolRecovers(t *testing.T) {
 		time time.Duration
 		want string
 	}
-	cases := map[string]limit{"loop": {2 * time.Second, "time limit of 2s"}, "recurse": {time.Minute, "stack limit"}}
+	cases := map[string]limit{
+		"loop": {2 * time.Second, "time limit of 2s"}, "recurse": {time.Minute, "stack limit"},
+		"ramble": {time.Minute, "limit of 1 MiB"}, "flood": {time.Minute, "limit of 128 MiB"},
+	}
 	if runtime.GOOS == "linux" {
 		cases["hoard"] = limit{time.Minute, "memory limit of 1024 MiB"}
 	}
@@ -102,5 +108,16 @@ func TestHangingCallHoldsUpNoOtherAndEndsWithItsContext(t *testing.T) {
 	cancel()
 	if err := <-ended; !errors.Is(err, context.Canceled) {
 		t.Errorf("got error %v", err)
+	}
+}
+
+func TestACrashOfTheCollectorIsLackOfMemory(t *testing.T) {
+	for said, want := range map[string]string{
+		"SIGSEGV: segmentation violation\nPC=0x4335fd":                  "memory limit",
+		"panic: runtime error\n[signal SIGSEGV: segmentation violation": "unexpectedly",
+	} {
+		if err := (&process{cmd: &exec.Cmd{}, stderr: head{[]byte(said)}}).causeOfDeath(1 << 30); !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %q", said, err)
+		}
 	}
 }

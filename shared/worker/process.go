@@ -73,7 +73,8 @@ func (p *process) causeOfDeath(memory int64) error {
 	switch {
 	case said("stack overflow"):
 		return fmt.Errorf("rendering recursed past the stack limit of %d MiB: look for a template that calls itself", maxStack>>20)
-	case said("out of memory"), said("cannot allocate memory"):
+	// Go's collector does not check all its own allocations, and then crashes without a panic.
+	case said("out of memory"), said("cannot allocate memory"), bytes.HasPrefix(p.stderr.text, []byte("SIGSEGV")):
 		return fmt.Errorf("rendering needed more than the memory limit of %d MiB", memory>>20)
 	default:
 		return fmt.Errorf("the rendering process ended unexpectedly (%s)", p.cmd.ProcessState)

@@ -4,10 +4,19 @@
 // A child does one call at a time. During a call it may ask its parent questions, so it needs no credentials.
 package worker
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // childVariable marks a process as a child, and holds its memory limit in bytes.
 const childVariable = "FLOTILLA_WORKER_MEMORY"
+
+// The limits on what a child hands to its parent, whose memory has no guard.
+const (
+	maxReply   = 128 << 20
+	maxMessage = 1 << 20
+)
 
 // frame is one message on the pipes, in gob.
 type frame struct {
@@ -44,8 +53,20 @@ func (h Handlers) reply(to frame) frame {
 		return frame{Err: "the worker protocol has no method " + to.Method}
 	}
 	body, err := handler(to.Body)
-	if err != nil {
-		return frame{Err: err.Error()}
+	switch {
+	case err != nil:
+		return frame{Err: Message(err)}
+	case len(body) > maxReply:
+		return frame{Err: fmt.Sprintf("what was rendered is larger than the limit of %d MiB, with the chart and its values", maxReply>>20)}
 	}
 	return frame{Body: body}
+}
+
+// Message returns the text of a template's error. One that is too long is not clipped, since a part of a
+// secret value could not be masked.
+func Message(err error) string {
+	if text := err.Error(); len(text) <= maxMessage {
+		return text
+	}
+	return fmt.Sprintf("rendering failed with a message that is longer than the limit of %d MiB", maxMessage>>20)
 }

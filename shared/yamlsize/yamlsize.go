@@ -5,7 +5,9 @@ package yamlsize
 import (
 	"bytes"
 	"math"
+	"regexp"
 
+	decoder "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -14,9 +16,12 @@ const endless = math.MaxInt32 / 2
 
 // Expanded estimates the size of a document with its aliases expanded, without expanding them.
 func Expanded(document []byte) int {
-	var root yaml.Node
-	if !bytes.Contains(document, []byte("&")) || !bytes.Contains(document, []byte("*")) || yaml.Unmarshal(document, &root) != nil {
+	if !bytes.Contains(document, []byte("&")) || !bytes.Contains(document, []byte("*")) {
 		return len(document)
+	}
+	var root yaml.Node
+	if yaml.Unmarshal(document, &root) != nil {
+		return worstCase(document)
 	}
 	sizes := map[*yaml.Node]int{}
 	var size func(*yaml.Node) int
@@ -37,4 +42,28 @@ func Expanded(document []byte) int {
 		return total
 	}
 	return size(&root)
+}
+
+var anchorOrAlias = regexp.MustCompile(`[&*][\w-]+`)
+
+// unread has a document parsed, and nothing of it decoded.
+type unread struct{}
+
+func (unread) UnmarshalYAML(func(any) error) error { return nil }
+
+// worstCase is for a document that cannot be measured. Kubernetes and Helm decode with an older parser,
+// which looks less far ahead and may accept it. Each alias at most doubles its size.
+func worstCase(document []byte) int {
+	size, anchors := len(document), map[string]bool{}
+	if decoder.Unmarshal(document, &unread{}) != nil {
+		return size
+	}
+	for _, word := range anchorOrAlias.FindAll(document, -1) {
+		if name := string(word[1:]); word[0] == '&' {
+			anchors[name] = true
+		} else if anchors[name] {
+			size = min(2*size, endless)
+		}
+	}
+	return size
 }

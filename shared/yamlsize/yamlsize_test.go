@@ -14,6 +14,8 @@ func TestExpanded(t *testing.T) {
 		"a: &a x\nb: *a":   {4, 20},
 		"a: '&' # *\nb: [": {10, 20},
 		wide:               {10_000_000, 11_000_000},
+		wide + "\n---\n@":  {10_000_000, endless},
+		wide + "]]: [":     {10_000, 20_000},
 		"a: &a [*a]":       {endless, endless},
 	} {
 		if got := Expanded([]byte(document)); got < want.atLeast || got > want.atMost {

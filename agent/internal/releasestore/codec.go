@@ -2,8 +2,10 @@ package releasestore
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -13,6 +15,9 @@ import (
 
 	appv1alpha1 "flotilla.dev/shared/api/app/v1alpha1"
 )
+
+// maxUnpacked is above all that a rendering and a request's values can come to.
+const maxUnpacked = 160 << 20
 
 var gzipMagic = []byte{0x1f, 0x8b, 0x08}
 
@@ -46,14 +51,27 @@ func encodeJSON(value any) ([]byte, error) {
 	return compress(plain), err
 }
 
-// decodeJSON also takes data that was never compressed, and leaves value alone if there is none.
-func decodeJSON(data []byte, value any) error {
-	if bytes.HasPrefix(data, gzipMagic) {
-		reader, err := gzip.NewReader(bytes.NewReader(data))
-		if err != nil {
-			return err
+func unpack(packed []byte) ([]byte, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	// Whoever may write Secrets in a namespace can plant a bomb. So all but the small is measured before memory is spent.
+	if len(packed) > 32<<10 {
+		size, err := io.Copy(io.Discard, io.LimitReader(reader, maxUnpacked+1))
+		if size > maxUnpacked {
+			return nil, fmt.Errorf("it unpacks to more than the limit of %d MiB", maxUnpacked>>20)
+		} else if err = cmp.Or(err, reader.Reset(bytes.NewReader(packed))); err != nil {
+			return nil, err
 		}
-		if data, err = io.ReadAll(reader); err != nil {
+	}
+	return io.ReadAll(reader)
+}
+
+// decodeJSON also takes data that was never compressed, and leaves value alone if there is none.
+func decodeJSON(data []byte, value any) (err error) {
+	if bytes.HasPrefix(data, gzipMagic) {
+		if data, err = unpack(data); err != nil {
 			return err
 		}
 	}

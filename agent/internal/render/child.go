@@ -75,7 +75,7 @@ func renderChart(in Input, lookup Lookup) (*Output, error) {
 		err = out.assemble(files, in)
 	}
 	if err != nil {
-		out.Failure = err.Error()
+		out.Failure = worker.Message(err)
 	}
 	return out, nil
 }

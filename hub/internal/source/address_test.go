@@ -1,7 +1,10 @@
 package source
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"net/netip"
+	"strings"
 	"testing"
 )
 
@@ -15,6 +18,18 @@ func TestCheckAddress(t *testing.T) {
 			if err := (&Fetcher{AllowLoopback: allow}).checkAddress(netip.MustParseAddr(address)); (err == nil) != allowed {
 				t.Errorf("%s with AllowLoopback=%v: %v", address, allow, err)
 			}
+		}
+	}
+}
+
+func TestANameIsCheckedByWhatItResolvesTo(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	address := strings.Replace(server.URL, "127.0.0.1", "localhost", 1)
+	for _, allow := range []bool{true, false} {
+		_, err := (&Fetcher{AllowLoopback: allow}).Get(t.Context(), Server{URL: address}, address, 1, Validators{})
+		if allow != (err == nil) || !allow && !strings.Contains(err.Error(), "--allow-loopback-sources") {
+			t.Errorf("with AllowLoopback=%v: %v", allow, err)
 		}
 	}
 }

@@ -3,8 +3,13 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // The limits on a checkout.
@@ -12,6 +17,8 @@ const (
 	maxCheckout      = 1 << 30
 	maxCheckoutFiles = 200_000
 )
+
+var errCheckoutTooLarge = fmt.Errorf("the checkout is larger than the limit of %d MiB or %d files", maxCheckout>>20, maxCheckoutFiles)
 
 // Checkout is one revision of a Git or SVN repository, in a temporary folder. Close it after use.
 type Checkout struct {
@@ -41,8 +48,18 @@ func checkOut(ctx context.Context, known string, fill filler) (_ *Checkout, err 
 		return nil, err
 	}
 	dir := filepath.Join(checkout.temp, "files")
+	// The svn program has no limits of its own.
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	go wait.UntilWithContext(ctx, func(context.Context) {
+		if err := checkSize(dir); err != nil {
+			abort(err)
+		}
+	}, time.Second)
 	if checkout.Revision, err = fill(ctx, dir, checkout.temp); err == nil && checkout.Revision != known {
-		checkout.Root, err = os.OpenRoot(dir)
+		if err = checkSize(dir); err == nil {
+			checkout.Root, err = os.OpenRoot(dir)
+		}
 	}
 	if err != nil {
 		checkout.Close()
@@ -52,4 +69,18 @@ func checkOut(ctx context.Context, known string, fill filler) (_ *Checkout, err 
 		return nil, err
 	}
 	return checkout, nil
+}
+
+// checkSize skips what it cannot read, since files come and go while a checkout is made.
+func checkSize(dir string) error {
+	var size, files int64
+	return filepath.Walk(dir, func(_ string, file fs.FileInfo, _ error) error {
+		if file != nil && !file.IsDir() {
+			size, files = size+file.Size(), files+1
+		}
+		if size > maxCheckout || files > maxCheckoutFiles {
+			return errCheckoutTooLarge
+		}
+		return nil
+	})
 }

@@ -175,7 +175,7 @@ func extract(ctx context.Context, store *filesystem.Storage, hash plumbing.Hash,
 	size, count := int64(0), 0
 	return files.ForEach(func(file *object.File) error {
 		if size, count = size+file.Size, count+1; size > maxCheckout || count > maxCheckoutFiles {
-			return fmt.Errorf("it passes the limit of %d MiB or of %d files", maxCheckout>>20, maxCheckoutFiles)
+			return errCheckoutTooLarge
 		}
 		return errors.Join(ctx.Err(), writeFile(root, file))
 	})

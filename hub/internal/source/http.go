@@ -205,7 +205,7 @@ func get(ctx context.Context, plain *http.Client, target *url.URL, limit int64, 
 	case status != http.StatusOK:
 		return Download{}, fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
 	}
-	body, err := readLimited(response.Body, limit)
+	body, err := readLimited(ctx, origin(target), response.Body, limit)
 	return Download{Body: body, Validators: validatorsOf(response.Header)}, err
 }
 
@@ -216,12 +216,4 @@ func validatorsOf(header http.Header) Validators {
 		validators.LastModified = header.Get("Last-Modified")
 	}
 	return validators
-}
-
-func readLimited(content io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(content, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
-	}
-	return data, err
 }

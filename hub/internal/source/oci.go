@@ -131,6 +131,13 @@ func (r *Registry) Pull(ctx context.Context, layer ocispec.Descriptor) ([]byte, 
 	if layer.Size > chartarchive.MaxPacked {
 		return nil, r.explain(fmt.Errorf("the chart is larger than the limit of %d MiB", chartarchive.MaxPacked>>20))
 	}
+	if layer.Size > smallDownload {
+		end, err := awaitLargeTurn(ctx, r.repository.Reference.Registry)
+		if err != nil {
+			return nil, r.explain(err)
+		}
+		defer end()
+	}
 	archive, err := content.FetchAll(ctx, r.repository.Blobs(), layer)
 	return archive, r.explain(err)
 }

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"encoding/json"
 	"errors"
 	"testing"
 	"unicode/utf8"
@@ -24,6 +25,20 @@ func FuzzSubstitutionIsText(f *testing.F) {
 		composed, composeErr := Composer{}.Compose(t.Context(), layers)
 		if want := "c1 ${HOME} " + text; errors.Join(err, composeErr) != nil || len(composed.Values) != 1 || composed.Values["v"] != want {
 			t.Errorf("got %v, %v and %v, want %q", composed.Values, err, composeErr, want)
+		}
+	})
+}
+
+func FuzzTargetPathStaysWithinItsEstimate(f *testing.F) {
+	f.Add(`a.b[3][+40].c\.d`)
+	f.Add("a[65535],b")
+	f.Fuzz(func(t *testing.T, path string) {
+		values, estimate := map[string]any{}, sizeOfLists(path)
+		if estimate > maxExpanded || setString(values, path, []byte("x")) != nil {
+			return
+		}
+		if encoded, err := json.Marshal(values); err != nil || len(encoded) > estimate+16*len(path)+16 {
+			t.Errorf("%q is said to need %d bytes, and has %d: %v", path, estimate, len(encoded), err)
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -55,8 +56,8 @@ func (c Composer) Compose(ctx context.Context, layers []Layer) (payload.Payload,
 			if ref.Optional && errors.Is(err, errAbsent) {
 				continue
 			}
-			if size += yamlsize.Expanded(content); size > maxExpanded {
-				err = fmt.Errorf("with it, and with aliases expanded, the values pass the limit of %d MiB", maxExpanded>>20)
+			if size += yamlsize.Expanded(content) + sizeOfLists(from.TargetPath); size > maxExpanded {
+				err = fmt.Errorf("with it, and with aliases and list indexes expanded, the values pass the limit of %d MiB", maxExpanded>>20)
 			}
 			if err == nil {
 				err = add(&composed, content, from)
@@ -131,6 +132,18 @@ func add(composed *payload.Payload, content []byte, from appv1.ValuesFromSource)
 	}
 	merge.Over(composed.Values, values)
 	return nil
+}
+
+var listIndex = regexp.MustCompile(`\[\+?(\d+)]`)
+
+// sizeOfLists is the memory that a path's indexes take: a list is filled up to its index.
+func sizeOfLists(path string) (size int) {
+	const perItem = 16
+	for _, match := range listIndex.FindAllStringSubmatch(path, -1) {
+		index, _ := strconv.Atoi(match[1]) // one that is out of range gives the largest
+		size += perItem * min(index, strvals.MaxIndex)
+	}
+	return size
 }
 
 func setString(values map[string]any, path string, content []byte) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -16,9 +17,12 @@ import (
 	"flotilla.dev/hub/internal/landscape/dataflow"
 	"flotilla.dev/hub/internal/landscape/job"
 	"flotilla.dev/hub/internal/landscape/scope"
+	"flotilla.dev/hub/internal/turns"
 	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
 	"flotilla.dev/shared/worker"
 )
+
+const workers = 8
 
 // reconciler reads through a client that is never behind the hub's own writes, since order depends on what
 // siblings have done a moment ago.
@@ -27,15 +31,17 @@ type reconciler struct {
 	cached    client.Reader
 	renderers *worker.Pool
 	maxSubs   int
+	// workers keeps half of them from any one namespace, whose blueprints may each run to the time limit.
+	workers *turns.ByKey
 }
 
 // Setup adds the controller to a manager. MaxSubs bounds the sub-installations of a namespace.
 func Setup(manager ctrl.Manager, store scope.Store, renderers *worker.Pool, maxSubs int) error {
-	r := &reconciler{store, manager.GetCache(), renderers, maxSubs}
+	r := &reconciler{store, manager.GetCache(), renderers, maxSubs, turns.New(workers/2, time.Second)}
 	return ctrl.NewControllerManagedBy(manager).For(&ls.Installation{}).
 		Watches(&ls.Execution{}, &handler.EnqueueRequestForObject{}).
 		Watches(&ls.Installation{}, handler.EnqueueRequestsFromMapFunc(r.waiters)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).Complete(r)
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).Complete(r)
 }
 
 // parentOf returns the name of an installation's parent, or "" for a root.
@@ -82,6 +88,11 @@ type pass struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, item ctrl.Request) (ctrl.Result, error) {
+	endTurn, busy := r.workers.Take(ctx, item.Namespace)
+	if busy != nil {
+		return ctrl.Result{RequeueAfter: wait.Jitter(time.Second, 1)}, nil
+	}
+	defer endTurn()
 	p := &pass{reconciler: r, inst: &ls.Installation{}}
 	if err := r.Client.Get(ctx, item.NamespacedName, p.inst); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
