@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"flotilla.dev/hub/internal/partial"
@@ -33,7 +35,7 @@ func (r *reconciler) syncToken(ctx context.Context, cluster *fleet.FleetCluster,
 	if id == "" {
 		return false, err
 	}
-	if err := r.noteOnLease(ctx, lease, fleet.LeaseCredentialWanted, id); err != nil {
+	if err := r.askForToken(ctx, lease, id); err != nil {
 		return false, err
 	}
 	if lease.Annotations[fleet.LeaseCredentialInUse] != id {
@@ -52,6 +54,16 @@ func (r *reconciler) syncToken(ctx context.Context, cluster *fleet.FleetCluster,
 	}
 	cluster.Status.CredentialID = id
 	return true, nil
+}
+
+// askForToken voids what the agent last said that it uses. If a rotation is taken back, the agent may have stored
+// the other token since then.
+func (r *reconciler) askForToken(ctx context.Context, lease *coordinationv1.Lease, id string) error {
+	if lease.Annotations[fleet.LeaseCredentialWanted] == id {
+		return nil
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q,%q:null}}}`, fleet.LeaseCredentialWanted, id, fleet.LeaseCredentialInUse)
+	return r.client.Patch(ctx, lease, client.RawPatch(types.MergePatchType, patch))
 }
 
 // publishToken copies the named token into the cluster's namespace. It returns its ID, or "" until Kubernetes has issued it.
