@@ -3598,6 +3598,11 @@ spec:
                     description: ClusterUID is the cluster that bore the name when
                       the item last succeeded.
                     type: string
+                  firstJob:
+                    description: FirstJob says that the item has had no earlier job.
+                      A release that is as it wants already, as after a restore, is
+                      left alone.
+                    type: boolean
                   namespace:
                     description: Namespace is that release's namespace.
                     type: string

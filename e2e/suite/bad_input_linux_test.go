@@ -99,6 +99,7 @@ func badCharts(s *scene) {
 		"stalled":      {nil, "limit of 30s"},
 		"alias-values": {chart(files{"values.yaml": aliasBomb()}), "alias"},
 		"alias-output": {chart(files{"templates/a.yaml": aliasBomb()}), "limit of 64 MiB"},
+		"long-error":   {chart(files{"templates/a.yaml": `{{ fail (repeat 2000000 "x") }}`}), "limit of 1 MiB"},
 		"schema-file":  {schema("file://" + filepath.Join(s.TempDir(), "schema.json")), "may not refer to a file or URL"},
 		"schema-url":   {schema(s.server.URL + "/schema.json"), "may not refer to a file or URL"},
 		"recursion":    {chart(files{"templates/a.yaml": `{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}`}), "maximum template depth"},
@@ -110,8 +111,15 @@ func badCharts(s *scene) {
 	}
 	s.apply(configMapYAML("bomb") + "data: {values.yaml: " + quoted(aliasBomb()) + "}")
 	s.request("values", "chart: a/b, valuesFrom: [{configMapKeyRef: {name: bomb}}]")
+	// One parser stops at the end of the first document, and the other fails on what follows.
+	s.apply(configMapYAML("tail") + "data: {values.yaml: " + quoted("a: &a "+zeros[:400_000]+"x\nb: ["+strings.Repeat("*a,", 100_000)+"]\n---\n@") + "}")
+	s.request("tail", "chart: a/b, valuesFrom: [{configMapKeyRef: {name: tail}}]")
+	s.apply(configMapYAML("small") + "data: {values.yaml: x}")
+	s.request("path", "chart: a/b, valuesFrom: [{configMapKeyRef: {name: small}, targetPath: 'a"+strings.Repeat("[65535]", 140)+"'}]")
 	s.barrier("c1")
-	s.failed("values", "limit of 16 MiB")
+	for _, name := range []string{"values", "tail", "path"} {
+		s.failed(name, "limit of 16 MiB")
+	}
 	for name, c := range cases {
 		s.failed(name, c.refusal)
 	}
@@ -187,6 +195,11 @@ metadata:
 	s.kill("agent/c1")()
 	s.kubectl("c1", "delete", "configmap", "-n", s.ns, "drift-"+planted)
 	s.condition("drift", appv1.ConditionDrifted, true, "drift-"+redact.Mask)
+	s.applyOn("c1", "apiVersion: v1\nkind: Secret\nmetadata: {name: word}\nstringData: {word: "+planted+"}")
+	s.publish("looking", "1.0.0", files{"templates/a.yaml": configMapYAML("looked-{{ (lookup `v1` `Secret` .Release.Namespace `word`).data.word | b64dec }}")})
+	s.install("looked", "chart: $NS/looking, clusterName: c1")
+	s.kubectl("c1", "delete", "configmap", "-n", s.ns, "looked-"+planted)
+	s.condition("looked", appv1.ConditionDrifted, true, "looked-"+redact.Mask)
 	s.installation("root", "imports: {data: [{name: word, secretRef: {name: word, key: word}}]}", "imports: [{name: word}]\n"+executor("deploy", "{{ fail .imports.word }}"))
 	s.reconcile("root", ls.PhaseFailed, redact.Mask)
 

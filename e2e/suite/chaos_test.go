@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -107,10 +108,18 @@ func TestChaos(t *testing.T) {
 	}
 	m.converge(proxy)
 	s.must(m.witness.verdict())
+	// Nothing allows these two, so they show that the run can fail.
+	s.patch("still", "spec: {values: {message: again}}")
+	s.synced("still")
 	s.delete("still")
 	s.eventually(s.nothingLeaked)
-	// Nothing had allowed that last deletion.
-	s.eventually(func() error { return failsWith(m.witness.verdict(), "deletion of c1 Deployment still") })
+	s.eventually(func() error {
+		return failsWith(m.witness.verdict(), "restart of c1 Deployment still", "deletion of c1 Deployment still")
+	})
+	for _, program := range chaosPrograms {
+		log, err := os.ReadFile(s.world.LogFile(program))
+		s.must(errors.Join(err, equal("the crashes of "+program, regexp.MustCompile(`(?m)^(panic|fatal error): .*|Observed a panic`).FindAllString(string(log), -1), nil)))
+	}
 }
 
 var chaosPrograms = []string{"hub", "hub", "agent/c1", "agent/c2", "agent/c3"}
@@ -182,6 +191,7 @@ func (m *model) converge(proxy *faulty) {
 
 func (s *scene) nothingLeaked() error {
 	left := s.kubectl(fleet.GlobalCluster, "get", "asg,blobs,exec,di,dobj", "-A", "-o", "name") + s.kubectl(fleet.GlobalCluster, "get", "controllerrevisions", "-n", s.ns, "-o", "name")
+	left += s.kubectl(fleet.GlobalCluster, "get", "secrets", "-n", s.ns, "--field-selector", "type!=Opaque", "-o", "name")
 	for _, cluster := range chaosClusters {
 		left += s.kubectl(cluster, "get", "rel,secrets,deployments", "-n", s.ns, "-o", "name")
 		left += strings.Join(regexp.MustCompile(`\S*/(inventory|corrects)-\S*`).FindAllString(s.kubectl(cluster, "get", "secrets,configmaps", "-n", sandbox.Namespace, "-o", "name"), -1), "\n")

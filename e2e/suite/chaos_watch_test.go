@@ -41,6 +41,8 @@ func (w *witness) verdict() error {
 	return ifFailed(len(w.violations) > 0, "nothing allowed the "+strings.Join(w.violations, ", the "))
 }
 
+func podsOf(d *appsv1.Deployment) string { return string(d.UID) + d.Spec.Template.String() }
+
 func (s *scene) witness(clusters []string) *witness {
 	w := &witness{allowed: map[string]int{}}
 	for _, cluster := range clusters {
@@ -54,6 +56,7 @@ func (s *scene) witness(clusters []string) *witness {
 				name, _ := toolscache.DeletionHandlingObjectToName(object) // it has metadata
 				w.saw(fmt.Sprintf("%s of %s %s %s", event, cluster, kind, name.Name))
 			}
+			ran := map[string]bool{}
 			_, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 				DeleteFunc: func(object any) { saw("deletion", object) },
 				UpdateFunc: func(before, after any) {
@@ -62,6 +65,10 @@ func (s *scene) witness(clusters []string) *witness {
 						saw("deletion", after)
 					} else if old, isWorkload := before.(*appsv1.Deployment); isWorkload && !reflect.DeepEqual(old.Spec.Template, after.(*appsv1.Deployment).Spec.Template) {
 						saw("restart", after)
+						// Each edit has a new word, so nothing allows going back.
+						if ran[podsOf(old)] = true; ran[podsOf(after.(*appsv1.Deployment))] {
+							saw("return to earlier pods", after)
+						}
 					}
 				},
 			})

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
@@ -73,13 +74,22 @@ func (s *scene) settled(cluster, release string) error {
 func TestCrashes(t *testing.T) {
 	t.Parallel()
 	own := ownFleet(t, 1)
-	t.Run("at each write of Helm", func(t *testing.T) { killedAtEachWrite(newSceneIn(t, own)) })
+	t.Run("at each write of Helm", func(t *testing.T) { killedAtEachWrite(newSceneIn(t, own), true) })
+	// Without hooks, a pending revision is stored in another way.
+	t.Run("the same without hooks", func(t *testing.T) { killedAtEachWrite(newSceneIn(t, own), false) })
+	t.Run("in a hook that is called off", func(t *testing.T) { killedInAHook(newSceneIn(t, own)) })
+	t.Run("as an oversized revision goes", func(t *testing.T) { killedAsAnOversizedRevisionGoes(newSceneIn(t, own)) })
+	t.Run("in a rotation that is taken back", func(t *testing.T) { killedInARevertedRotation(newSceneIn(t, own)) })
 	t.Run("at each step of a rotation", func(t *testing.T) { killedInARotation(newSceneIn(t, own)) })
 }
 
-func killedAtEachWrite(s *scene) {
-	archive := s.server.URL + s.publish("web", "1.0.0", webChart.with(files{"templates/hook.yaml": configMapYAML("{{ .Release.Name }}-hook") +
-		"  annotations: {helm.sh/hook: 'pre-install,post-upgrade,pre-rollback,pre-delete', helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'}"}))
+func killedAtEachWrite(s *scene, withHooks bool) {
+	chart := webChart
+	if withHooks {
+		chart = chart.with(files{"templates/hook.yaml": configMapYAML("{{ .Release.Name }}-hook") +
+			"  annotations: {helm.sh/hook: 'pre-install,post-upgrade,pre-rollback,pre-delete', helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'}"})
+	}
+	archive := s.server.URL + s.publish("web", "1.0.0", chart)
 	counts := func(r *http.Request) bool { return isWork(r) && !strings.Contains(r.URL.Path, "/leases/") }
 	crashes := 0
 	for n, more := int64(1), true; more; n++ {
@@ -110,6 +120,65 @@ func killedAtEachWrite(s *scene) {
 	}
 	s.Log("the agent was killed", crashes, "times")
 	s.must(ifFailed(crashes < 20, "too few writes were seen"))
+}
+
+func killedInAHook(s *scene) {
+	s.publish("note", "1.0.0", noteChart.with(hookJob("pre-install")))
+	s.request("note", "chart: $NS/note, clusterName: c1, values: {hookImage: never-ready}")
+	s.phase("note", appv1.PhasePending, "waiting for hook")
+	restart := s.kill("agent/c1")
+	s.must(s.history("c1", "note", "1:pending-install"))
+	s.patch("note", "spec: {suspend: true}")
+	s.eventually(func() error { return equal("suspend", s.assignments()[0].Spec.Suspend, true) })
+	restart()
+	s.eventually(func() error { return s.history("c1", "note", "1:failed") })
+	s.patch("note", "spec: {suspend: false, values: null}")
+	s.synced("note")
+}
+
+func killedAsAnOversizedRevisionGoes(s *scene) {
+	s.publish("note", "1.0.0", noteChart.with(files{"noise": noise(1, 1<<20)}))
+	s.publish("note", "2.0.0", noteChart)
+	s.install("note", "chart: $NS/note, version: 1.0.0, clusterName: c1")
+	upgrade := func(revision int) {
+		s.request("note", fmt.Sprintf("chart: $NS/note, version: 2.0.0, clusterName: c1, values: {message: v%d}", revision))
+	}
+	for revision := 2; revision <= 10; revision++ {
+		upgrade(revision)
+		s.synced("note")
+	}
+	trims := func(r *http.Request) bool {
+		return r.Method == http.MethodDelete && strings.Contains(r.URL.Path, "/releases/")
+	}
+	crashed := s.crashing("agent/c1", 1, trims, func() { upgrade(11) }, func() error { return errors.Join(s.isReady("note"), s.settled("c1", "note")) })
+	kept := s.releases("c1", "note")
+	s.must(errors.Join(equal("crashed", crashed, true), equal("the last revision", kept[len(kept)-1].Spec.Version, 11)))
+}
+
+func killedInARevertedRotation(s *scene) {
+	rotate := func(value string) {
+		s.editCluster("c1", "metadata: {annotations: {"+fleet.AnnotationRotate+": "+value+"}}")
+	}
+	first, key := s.fleetCluster("c1").Status.CredentialID, client.ObjectKey{Namespace: s.fleetCluster("c1").Status.Namespace, Name: fleet.HeartbeatLease}
+	s.world.Intercept(func(from string, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if next.ServeHTTP(w, r); from == "agent/c1" && r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/flotilla-agent-credential") {
+			_ = s.world.Kill(from) // the name is known
+		}
+	})
+	rotate("briefly")
+	s.eventually(func() error {
+		_, err := s.world.PID("agent/c1")
+		return failsWith(err, "not running")
+	})
+	s.world.Intercept(nil)
+	rotate("null")
+	s.eventually(func() error {
+		var lease coordinationv1.Lease
+		return errors.Join(s.hub.Get(s.ctx, key, &lease), equal("the wanted token", lease.Annotations[fleet.LeaseCredentialWanted], first))
+	})
+	s.must(s.world.Restart(s.ctx, "agent/c1"))
+	s.eventually(func() error { return equal("the agent's token", fleet.CredentialID([]byte(s.agentToken("c1"))), first) })
+	s.barrier("c1")
 }
 
 func killedInARotation(s *scene) {

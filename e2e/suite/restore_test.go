@@ -18,17 +18,24 @@ import (
 func TestLosingTheHub(t *testing.T) {
 	t.Parallel()
 	s := newSceneIn(t, ownFleet(t, 2))
-	s.publish("web", "1.0.0", webChart)
+	archive := s.server.URL + s.publish("web", "1.0.0", webChart)
 	const random = "installToAllClusters: true, values: {random: true}"
 	userObjects := func() {
 		s.setRepo("url: " + s.server.URL)
 		s.request("web", "chart: $NS/web, version: 1.0.0, "+random)
 		s.request("newer", "chart: $NS/web, version: 1.0.0, clusterName: c1")
-		s.onCluster("root", "c2", manifests("m", "", "", note("item", "", "a: b")))
+		s.target("there", "c2")
+		release := item("release", "helm", "target: {import: there}",
+			"name: item, namespace: $NS, values: {random: true, message: x{{ $made }} }, chart: {archive: {remote: {url: '"+archive+"'} } }")
+		s.installation("root", "imports: {targets: [{name: there, target: there}]}", "imports: [{name: there, targetType: kubernetes-cluster}]\n"+
+			executor("deploy", "{{ $made := .state.password | default (randAlpha 12) }}state: {password: {{ $made }} }\n"+
+				"deployItems: ["+release+", "+manifests("m", "", "", note("plain", "", "a: b"))+"]"))
 	}
 	userObjects()
 	s.ready("web")
 	s.reconcile("root", ls.PhaseSucceeded)
+	s.reconcile("root", ls.PhaseSucceeded)
+	s.must(s.history("c2", "item", "1:superseded 2:deployed"))
 	workloads := func() string {
 		const identity = "custom-columns=:.metadata.name,:.metadata.uid,:.metadata.generation"
 		return s.kubectl("c2", "get", "-n", s.ns, "deployments,configmaps,rel", "-o", identity)
@@ -70,8 +77,13 @@ func TestLosingTheHub(t *testing.T) {
 	s.must(s.says("c1", "newer", "version", "2.0.0"))
 	s.patch("newer", "spec: {version: 2.0.0}")
 	s.synced("newer")
+	s.operate("root", ls.OperationReconcile)
+	s.eventually(func() error {
+		return contains("the items", s.kubectl(fleet.GlobalCluster, "get", "di", "-n", s.ns, "-o", "jsonpath={..lastError.message}"),
+			"the job would leave the release as it is", "the job would apply its manifests")
+	})
 	s.must(errors.Join(s.world.Kill("hub"), s.world.Restart(s.ctx, "hub", "--paused=false")))
-	s.reconcile("root", ls.PhaseSucceeded)
+	s.reaches("root", ls.PhaseSucceeded)
 	s.barrier("c1")
 	untouched()
 	s.must(s.history("c1", "newer", "1:superseded 2:deployed"))

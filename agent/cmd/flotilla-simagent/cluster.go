@@ -59,6 +59,7 @@ func (releases) Watch(string, fleet.AssignmentSpec, *helm.Inventory, bool) <-cha
 }
 
 func (releases) Uninstall(context.Context, helm.Request) error                    { return nil }
+func (releases) Settle(context.Context, helm.Request) error                       { return nil }
 func (releases) Pause(string)                                                     {}
 func (releases) Forget(context.Context, string) error                             { return nil }
 func (releases) Names() []string                                                  { return nil }

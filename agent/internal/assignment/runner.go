@@ -31,6 +31,7 @@ type Installer interface {
 	Preview(context.Context, helm.Request) (helm.Result, error)
 	Answer(context.Context, helm.Request) answer.Reply
 	Uninstall(context.Context, helm.Request) error
+	Settle(context.Context, helm.Request) error
 }
 
 // Monitor follows releases once they are installed. See monitor.Monitor.

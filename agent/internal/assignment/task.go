@@ -94,7 +94,7 @@ func (t *task) work(current context.Context, assignment *fleet.Assignment, repor
 				return
 			}
 		} else {
-			if assignment.Spec.Intent != fleet.IntentOrphaned && assignment.Spec.Intent != fleet.IntentStopped {
+			if !calledOff(assignment.Spec) {
 				reporter.report(current, assignment.Generation, done.AssignmentStatus)
 			}
 			if err == nil && done.FoundVersion == "" {
@@ -107,6 +107,11 @@ func (t *task) work(current context.Context, assignment *fleet.Assignment, repor
 		case <-time.After(retry.NextBackOff()):
 		}
 	}
+}
+
+// calledOff reports whether the hub wants no more work, and no report.
+func calledOff(spec fleet.AssignmentSpec) bool {
+	return spec.Intent == fleet.IntentOrphaned || spec.Intent == fleet.IntentStopped
 }
 
 // outcome is the status that follows from a step, and what else the step has learnt.
@@ -129,11 +134,13 @@ func (t *task) step(current context.Context, assignment *fleet.Assignment, repor
 		}
 	}
 	switch {
-	case settled || spec.Intent == fleet.IntentOrphaned || spec.Intent == fleet.IntentStopped:
+	case calledOff(spec) && spec.Helm != nil:
+		return done, t.installer.Settle(t.ctx, helm.Request{HelmWork: *spec.Helm})
+	case settled || calledOff(spec):
 		return done, nil
 	case part != "":
 		return done, payload.TooNew(part)
-	case spec.Suspend && followed(assignment):
+	case spec.Suspend && spec.Intent == fleet.IntentPresent:
 		return t.attempt(current, assignment, reporter, done)
 	case spec.Suspend:
 		done.Phase, done.Message = fleet.AssignmentWorking, "would carry on"
@@ -221,10 +228,8 @@ func (t *task) attempt(current context.Context, assignment *fleet.Assignment, re
 		status.Message = fmt.Sprintf("found the release at version %s, which an empty version keeps", result.FoundVersion)
 		return status, nil
 	}
-	secrets := &redact.Redactor{}
-	secrets.Add(request.Payload.Sensitive...)
 	return outcome{fleet.AssignmentStatus{
 		Phase: fleet.AssignmentApplied, AppliedRevisionHash: spec.RevisionHash, ReleaseRevision: int32(result.Revision),
 		Notes: result.Notes, Message: strings.Join(result.Warnings, "; "),
-	}, status.acted, result.Inventory, secrets}, nil
+	}, status.acted, result.Inventory, result.Secrets}, nil
 }

@@ -3,6 +3,7 @@
 package deployitem
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -73,9 +74,22 @@ func (i *Installer) Answer(ctx context.Context, request helm.Request) answer.Rep
 	return i.Engine.Answer(ctx, request)
 }
 
-// Preview is the Engine's.
+// Preview is the Engine's, but a job is never done by it: its checks and exports are still to come.
 func (i *Installer) Preview(ctx context.Context, request helm.Request) (helm.Result, error) {
-	return i.Engine.Preview(ctx, request)
+	item := request.Payload.Item
+	if item != nil && !item.Release {
+		return helm.Result{Would: "would apply its manifests"}, nil
+	}
+	result, err := i.Engine.Preview(ctx, request)
+	if item != nil {
+		result.Would = cmp.Or(result.Would, "would leave the release as it is")
+	}
+	return result, err
+}
+
+// Settle is the Engine's.
+func (i *Installer) Settle(ctx context.Context, request helm.Request) error {
+	return i.Engine.Settle(ctx, request)
 }
 
 // Uninstall removes what Apply made.

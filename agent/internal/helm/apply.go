@@ -25,6 +25,7 @@ import (
 	"flotilla.dev/agent/internal/render"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/blob"
+	"flotilla.dev/shared/ownership"
 	"flotilla.dev/shared/text"
 )
 
@@ -35,9 +36,17 @@ func (e *Engine) Apply(ctx context.Context, request Request) (Result, error) {
 
 // marks identifies the inputs by content, so a rebuilt hub that asks for the same changes nothing.
 // Stored fingerprints depend on this encoding: a new input must leave it alone when unset.
-func (r *run) marks() (releasestore.Marks, error) {
-	inputs, err := json.Marshal([]any{r.Chart.Digest, r.Payload.Values, r.Payload.Patches, r.Resync, cmp.Or(r.CRDs, fleet.CRDsCreate)})
-	return releasestore.Marks{Owner: r.Owner.String(), Fingerprint: blob.Digest(inputs), Guarded: len(r.Payload.Sensitive) > 0}, err
+func (r *run) marks() (marks releasestore.Marks, err error) {
+	fingerprint := func(resync string) string {
+		var inputs []byte
+		inputs, err = json.Marshal([]any{r.Chart.Digest, r.Payload.Values, r.Payload.Patches, resync, cmp.Or(r.CRDs, fleet.CRDsCreate)})
+		return blob.Digest(inputs)
+	}
+	marks = releasestore.Marks{Owner: r.Owner.String(), Fingerprint: fingerprint(r.Resync), Guarded: len(r.Payload.Sensitive) > 0}
+	if r.Payload.Item != nil && r.Resync != "" {
+		marks.Content = fingerprint("")
+	}
+	return marks, err
 }
 
 func (r *run) apply() (Result, error) {
@@ -156,7 +165,7 @@ func (r *run) runHelm(next step, rendered *render.Output, objects *kubeClient, s
 	if err != nil {
 		return err
 	}
-	defer r.triggers.Hold(client.ObjectKey{Namespace: r.Namespace, Name: r.ReleaseName})()
+	defer r.triggers.Hold(r.release())()
 	if next == stepUpgrade {
 		upgrade := action.NewUpgrade(config)
 		upgrade.Namespace, upgrade.Timeout, upgrade.TakeOwnership = r.Namespace, r.Timeout.Duration, r.ForceAdopt
@@ -175,24 +184,6 @@ func (r *run) runHelm(next step, rendered *render.Output, objects *kubeClient, s
 	install.PostRenderer, install.ReleaseName, install.Replace = fixedManifest(rendered.Manifest), r.ReleaseName, true
 	_, err = install.Run(standIn(rendered), r.Payload.Values)
 	return err
-}
-
-// closeInterrupted marks as failed what a dead process left open, which would block Helm for good.
-func (r *run) closeInterrupted() error {
-	for _, revision := range r.history.Revisions() {
-		if !interrupted(revision) {
-			continue
-		}
-		if err := r.history.Flush(r.ctx); err != nil {
-			return err
-		}
-		revision.Info.Description = "Interrupted while " + revision.Info.Status.String()
-		revision.Info.Status = release.StatusFailed
-		if err := r.history.Save(r.ctx, revision); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // tidy leaves one deployed revision and a history of bounded length.
@@ -225,7 +216,7 @@ func (r *run) ensureNamespace(rendered *render.Output) error {
 	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: map[string]string{"name": r.Namespace}}}
 	if rendered.OwnsNamespace {
-		r.claim(namespace)
+		ownership.Mark(namespace, r.release())
 	}
 	return kubeapi.CreateNamespace(r.ctx, r.dynamic, namespace)
 }

@@ -31,7 +31,7 @@ func decide(history releasestore.Revisions, fingerprint string, now time.Time, t
 		return stepInstall
 	case last.Owner == "" && last.Info.Status.IsPending() && now.Sub(last.Info.LastDeployed.Time) < timeout:
 		return stepYield
-	case marked != nil && marked.Fingerprint == fingerprint && succeeded(marked) && deployed != nil && deployed.Version >= marked.Version:
+	case marked != nil && (marked.Fingerprint == fingerprint || marked.Content == fingerprint) && succeeded(marked) && deployed != nil && deployed.Version >= marked.Version:
 		// A later revision was made by hand, and stays until the next change.
 		return stepNone
 	case slices.ContainsFunc(history, succeeded):

@@ -90,6 +90,8 @@ type Result struct {
 	Would string
 	// Inventory is what a request's release now has on the cluster. It is not masked.
 	Inventory *Inventory
+	// Secrets masks the secret values that the run has met, those from lookup included.
+	Secrets *redact.Redactor
 	// Objects and Item are for a DeployItem, and are not masked: the release's objects, and what goes back to the hub.
 	Objects []corev1.ObjectReference
 	Item    *deployer.Result
@@ -103,7 +105,7 @@ type run struct {
 	// recording outlasts ctx a little.
 	recording context.Context
 	history   *releasestore.History
-	secrets   redact.Redactor
+	secrets   *redact.Redactor
 	warnings  []string
 	// chartCRDs holds the chart's crds/ files, whose objects are never deleted.
 	chartCRDs []string
@@ -120,7 +122,7 @@ func (e *Engine) do(ctx context.Context, request Request, act func(*run) (Result
 	if e, err = e.as(request.Account); err != nil {
 		return Result{}, err
 	}
-	r := &run{Engine: e, Request: request, ctx: ctx, recording: recording, unmarked: map[identity]bool{}}
+	r := &run{Engine: e, Request: request, ctx: ctx, recording: recording, secrets: &redact.Redactor{}, unmarked: map[identity]bool{}}
 	r.secrets.Add(request.Payload.Sensitive...)
 	if r.history, err = releasestore.Open(ctx, e.client, request.Namespace, request.ReleaseName); err != nil {
 		return Result{}, err
@@ -128,7 +130,7 @@ func (e *Engine) do(ctx context.Context, request Request, act func(*run) (Result
 	if result, err = act(r); err != nil {
 		return Result{}, errors.New(r.secrets.Text(err.Error()))
 	}
-	result.Notes = r.secrets.Text(result.Notes)
+	result.Notes, result.Secrets = r.secrets.Text(result.Notes), r.secrets
 	for _, warning := range r.warnings {
 		result.Warnings = append(result.Warnings, r.secrets.Text(warning))
 	}

@@ -10,10 +10,9 @@ import (
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/shared/ownership"
 )
 
 // Inventory is what a release should have on the cluster.
@@ -80,8 +79,7 @@ func (r *run) inventory() (*Inventory, error) {
 		}
 		id, object := identify(info), info.Object.(*unstructured.Unstructured)
 		if object.SetNamespace(id.namespace); !running.TakenOver {
-			object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{labelManagedBy: "Helm"}))
-			object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{annotationReleaseName: r.ReleaseName, annotationReleaseNamespace: r.Namespace}))
+			ownership.Mark(object, r.release())
 		}
 		encoded, err := object.MarshalJSON()
 		if err != nil {
@@ -125,17 +123,8 @@ func (r *run) restore() error {
 	if err != nil {
 		return err
 	}
-	defer r.triggers.Hold(client.ObjectKey{Namespace: r.Namespace, Name: r.ReleaseName})()
+	defer r.triggers.Hold(r.release())()
 	rollback := action.NewRollback(config)
 	rollback.Version, rollback.Timeout = good.Version, r.Timeout.Duration
 	return errors.Join(rollback.Run(r.ReleaseName), store.Err(), r.tidy())
-}
-
-// OtherRelease returns the release that a live object belongs to, if that is not the request's.
-func (r Request) OtherRelease(live metav1.Object) string {
-	marks := live.GetAnnotations()
-	if name := marks[annotationReleaseName]; name != "" && (name != r.ReleaseName || marks[annotationReleaseNamespace] != r.Namespace) {
-		return marks[annotationReleaseNamespace] + "/" + name
-	}
-	return ""
 }

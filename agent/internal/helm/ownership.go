@@ -7,34 +7,32 @@ import (
 
 	"helm.sh/helm/v3/pkg/release"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"flotilla.dev/agent/internal/releasestore"
 	appv1 "flotilla.dev/shared/api/app/v1"
+	"flotilla.dev/shared/ownership"
 	"flotilla.dev/shared/text"
 )
 
-// The marks by which Helm knows a release's objects.
-const (
-	labelManagedBy             = "app.kubernetes.io/managed-by"
-	annotationReleaseName      = "meta.helm.sh/release-name"
-	annotationReleaseNamespace = "meta.helm.sh/release-namespace"
-)
+func (r Request) release() client.ObjectKey {
+	return client.ObjectKey{Namespace: r.Namespace, Name: r.ReleaseName}
+}
 
-func (r *run) owns(live metav1.Object) bool {
-	marks := live.GetAnnotations()
-	return marks[annotationReleaseName] == r.ReleaseName && marks[annotationReleaseNamespace] == r.Namespace
+func (r Request) owns(live metav1.Object) bool { return ownership.ReleaseOf(live) == r.release() }
+
+// OtherRelease returns the release that a live object belongs to, if that is not the request's.
+func (r Request) OtherRelease(live metav1.Object) string {
+	if other := ownership.ReleaseOf(live); other.Name != "" && other != r.release() {
+		return other.String()
+	}
+	return ""
 }
 
 // lastToRun returns the revision whose objects were last all in place, or nil.
 func (r *run) lastToRun() *releasestore.Revision {
 	history := r.history.Revisions()
 	return cmp.Or(history.Deployed(), history.Newest(func(revision *releasestore.Revision) bool { return revision.Info.Status == release.StatusUninstalling }))
-}
-
-// claim marks an object that has labels and no annotations as the release's.
-func (r *run) claim(object metav1.Object) {
-	object.GetLabels()[labelManagedBy] = "Helm"
-	object.SetAnnotations(map[string]string{annotationReleaseName: r.ReleaseName, annotationReleaseNamespace: r.Namespace})
 }
 
 // explainConflicts names all objects that stand in a manifest's way, where Helm names only the first.
@@ -48,12 +46,12 @@ func (c *kubeClient) explainConflicts(manifest string) error {
 	var conflicts []string
 	for _, object := range without(wanted, existing) {
 		live, _ := c.run.get(object)
-		if live == nil || c.run.owns(live) && live.GetLabels()[labelManagedBy] == "Helm" {
+		if live == nil || c.run.owns(live) && ownership.Labelled(live) {
 			continue
 		}
 		conflict := identify(object).String()
-		if marks := live.GetAnnotations(); marks[annotationReleaseName] != "" {
-			conflict += fmt.Sprintf(" (of release %s/%s)", marks[annotationReleaseNamespace], marks[annotationReleaseName])
+		if other := ownership.ReleaseOf(live); other.Name != "" {
+			conflict += fmt.Sprintf(" (of release %s)", other)
 		}
 		conflicts = append(conflicts, conflict)
 	}

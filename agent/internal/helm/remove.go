@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"flotilla.dev/agent/internal/kubeapi"
+	"flotilla.dev/shared/ownership"
 )
 
 // remove deletes a release's objects. It spares those that are marked keep or have passed to someone else,
@@ -37,7 +38,7 @@ func (r *run) removable(object *resource.Info) (*metav1.Preconditions, error) {
 	if live == nil {
 		return nil, err
 	}
-	ours := r.owns(live) || r.unmarked[identify(object)] && live.GetAnnotations()[annotationReleaseName] == ""
+	ours := r.owns(live) || r.unmarked[identify(object)] && ownership.ReleaseOf(live).Name == ""
 	if !ours || kubeapi.AgentNeeds(r.ownNamespace, live) || live.GetAnnotations()[kube.ResourcePolicyAnno] == kube.KeepPolicy || annotations(object)[kube.ResourcePolicyAnno] == kube.KeepPolicy {
 		return nil, nil
 	}

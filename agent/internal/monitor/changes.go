@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
+
+	"flotilla.dev/shared/ownership"
 )
 
 // changes watches the kinds that releases have, by metadata and only Helm's objects, and keeps none of them.
@@ -65,14 +67,13 @@ func (c *changes) unsubscribe(o *object) {
 }
 
 func (k *kindWatch) run(ctx context.Context, resource metadata.ResourceInterface) {
-	const ofHelm = "app.kubernetes.io/managed-by=Helm"
 	source := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.LabelSelector = ofHelm
+			options.LabelSelector = ownership.Selector
 			return resource.List(ctx, options)
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = ofHelm
+			options.LabelSelector = ownership.Selector
 			return resource.Watch(ctx, options)
 		},
 	}

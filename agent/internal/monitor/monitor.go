@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/metadata"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"flotilla.dev/agent/internal/helm"
 	"flotilla.dev/agent/internal/releasestore"
@@ -70,10 +71,14 @@ func New(options Options) *Monitor {
 	}
 }
 
-// Start takes up the releases whose drift an earlier process was correcting.
+// Start closes what an earlier process left pending, and takes up the releases whose drift it was correcting.
+// No action begins before that, since each first calls Pause.
 func (m *Monitor) Start(ctx context.Context) error {
 	m.lifetime = ctx
 	defer close(m.started)
+	if err := m.Engine.Recover(ctx); err != nil {
+		log.FromContext(ctx).Error(err, "Cannot close all pending revisions; the next action on a release does so")
+	}
 	specs, err := m.loadRecords(ctx)
 	for name, spec := range specs {
 		m.launch(name, spec, nil, false)

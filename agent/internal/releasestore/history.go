@@ -148,6 +148,9 @@ func (h *History) dropStrayMirrors(ctx context.Context) error {
 
 // Delete removes revisions for good, in the order given.
 func (h *History) Delete(ctx context.Context, revisions ...*Revision) error {
+	if err := h.mirrorSurvivors(ctx, revisions); err != nil {
+		return err
+	}
 	sweep := len(h.chunks) > 0 || len(revisions) == len(h.revisions)
 	for _, r := range revisions {
 		if err := h.deleteMirror(ctx, r.Version); err != nil {

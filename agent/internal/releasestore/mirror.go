@@ -79,6 +79,27 @@ func (h *History) writeMirror(ctx context.Context, r *Revision) error {
 	return nil
 }
 
+// mirrorSurvivors is for when the last revision that was too large for a Helm Secret is about to go. The others
+// need theirs first, or a crash would leave what looks like an uninstall by hand.
+func (h *History) mirrorSurvivors(ctx context.Context, going []*Revision) error {
+	survivors := slices.DeleteFunc(h.Revisions(), func(r *Revision) bool { return slices.Contains(going, r) })
+	if h.Mirrored() || slices.ContainsFunc(survivors, func(r *Revision) bool { return r.unmirrored }) {
+		return nil
+	}
+	for _, r := range slices.Backward(survivors) {
+		_, err := h.Content(ctx, r)
+		if err == nil {
+			err = h.writeMirror(ctx, r)
+		}
+		if r.unmirrored = errors.Is(err, errTooLarge); r.unmirrored {
+			return h.writeRelease(ctx, r)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (h *History) deleteMirror(ctx context.Context, version int) error {
 	if secret := h.secrets[version]; secret != nil {
 		err := h.client.Delete(ctx, secret, client.Preconditions{ResourceVersion: &secret.ResourceVersion})

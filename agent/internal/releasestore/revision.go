@@ -36,6 +36,8 @@ const (
 type Marks struct {
 	Owner       string `json:"-"`
 	Fingerprint string `json:"-"`
+	// Content is a DeployItem's Fingerprint without its job.
+	Content string `json:"content,omitempty"`
 	// TakenOver says that another tool made the revision, so its objects may lack Helm's ownership marks.
 	TakenOver bool `json:"takenOver,omitempty"`
 	// Restores says that the revision undoes a change by hand, with the content of an earlier one.

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/shared/ownership"
 )
 
 // Hold keeps triggers off the workloads of a release until the returned function is called. An upgrade writes
@@ -30,10 +32,9 @@ func (c *Controller) Hold(release client.ObjectKey) (letGo func()) {
 }
 
 func (c *Controller) waitsForHelm(key workloadKey, w workload) bool {
-	marks := w.GetAnnotations()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	waiting, held := c.held[client.ObjectKey{Namespace: marks["meta.helm.sh/release-namespace"], Name: marks["meta.helm.sh/release-name"]}]
+	waiting, held := c.held[ownership.ReleaseOf(w)]
 	if held {
 		waiting[key] = true
 	}

@@ -19,11 +19,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/chartfs"
+	"flotilla.dev/shared/ownership"
 )
 
 // agentInstall is what register puts on a cluster: a Helm release, which a HelmRequest can take over, and
@@ -46,9 +46,7 @@ func renderAgent(values, join map[string]any) (*agentInstall, error) {
 	objects, err := chartfs.Objects(all)
 	for _, object := range objects {
 		if !outsideRelease(object) {
-			object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"}))
-			object.SetAnnotations(labels.Merge(object.GetAnnotations(),
-				labels.Set{"meta.helm.sh/release-name": chartfs.Agent, "meta.helm.sh/release-namespace": agentNamespace}))
+			ownership.Mark(object, client.ObjectKey{Namespace: agentNamespace, Name: chartfs.Agent})
 		}
 	}
 	now := helmtime.Now()

@@ -79,7 +79,7 @@ func (p *pass) install(ctx context.Context, encoded json.RawMessage) error {
 	}
 	// Where the work goes is stored before it goes there, so that a deletion finds it.
 	if p.item.Status.Phase == ls.PhaseInit || p.item.Status.Placement == nil {
-		p.item.Status.Placement = &ls.Placement{Cluster: name}
+		p.item.Status.Placement = &ls.Placement{Cluster: name, FirstJob: p.item.Status.Placement == nil}
 		if config.Release {
 			p.item.Status.Placement.ReleaseName, p.item.Status.Placement.Namespace = config.Name, config.Namespace
 		}
@@ -98,10 +98,12 @@ func (p *pass) install(ctx context.Context, encoded json.RawMessage) error {
 		if err != nil {
 			return err
 		}
-		// Every job is an upgrade, which restores what has gone missing. updateOnChangeOnly spares that.
+		// Every later job is an upgrade, which restores what has gone missing. updateOnChangeOnly spares that.
 		options := config.HelmDeploymentConfig
 		spec.Helm = p.helmWork(config.Name, config.Namespace)
-		spec.Helm.Resync, spec.Helm.CreateNamespace = p.item.Status.JobID, config.CreateNamespace
+		if spec.Helm.CreateNamespace = config.CreateNamespace; !p.item.Status.Placement.FirstJob {
+			spec.Helm.Resync = p.item.Status.JobID
+		}
 		spec.Helm.ForceAdopt = options.Install.TakeOwnership || options.Upgrade.TakeOwnership
 		if spec.Helm.Chart, err = p.chart(config.Chart, owned[cluster.CurrentNamespace()]); err != nil {
 			return err
@@ -149,6 +151,8 @@ func (p *pass) assign(ctx context.Context, cluster *fleet.FleetCluster, spec fle
 	switch {
 	case err != nil || a.Done():
 		return a, err
+	case spec.Suspend && a.CurrentPhase() == fleet.AssignmentWorking:
+		return nil, job.Wait(reasonWaiting, "the cluster %s is suspended, or the hub is paused; the job %s", cluster.Name, a.Status.Message)
 	case spec.Suspend:
 		return nil, job.Wait(reasonWaiting, "the cluster %s is suspended, or the hub is paused", cluster.Name)
 	case !cluster.Ready():

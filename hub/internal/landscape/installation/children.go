@@ -145,6 +145,9 @@ func (p *pass) awaitDeletion(ctx context.Context) error {
 	if err := p.awaitGone(children); err != nil {
 		return err
 	}
+	if err := p.DeleteState(ctx, p.inst); err != nil {
+		return err
+	}
 	return job.SetFinalizer(ctx, p.Client, p.inst, false)
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"flotilla.dev/hub/internal/landscape/blueprint"
 	"flotilla.dev/hub/internal/landscape/job"
 	"flotilla.dev/hub/internal/landscape/scope"
@@ -23,15 +21,12 @@ func (p *pass) render(ctx context.Context, with renderer, in blueprint.Input) (o
 	if in.Files, err = blueprint.Load(in.Spec); err != nil {
 		return nil, job.Fail("InvalidBlueprint", "%w", err)
 	}
-	secretOf := func(state string) string { return scope.HashedName(p.inst.Name + "/" + state) }
 	out, err = with(ctx, p.renderers, in, func(state string) (json.RawMessage, error) {
-		stored, err := p.ReadSecret(ctx, p.inst.Namespace, secretOf(state))
-		if err != nil {
-			return nil, client.IgnoreNotFound(err)
+		kept, err := p.ReadState(ctx, p.inst, state)
+		if kept != nil {
+			p.guard.Add(scope.GuardFor(kept))
 		}
-		kept, _ := scope.YAMLToJSON(stored.JSON)
-		p.guard.Add(scope.GuardFor(kept))
-		return kept, nil
+		return kept, err
 	})
 	if err != nil {
 		return nil, err
@@ -45,7 +40,7 @@ func (p *pass) render(ctx context.Context, with renderer, in blueprint.Input) (o
 		return nil, job.Fail("InvalidBlueprint", "%s", out.Failure)
 	}
 	for state, kept := range out.State {
-		if err := p.WriteSecret(ctx, p.inst, secretOf(state), scope.Value{JSON: kept}); err != nil {
+		if err := p.WriteState(ctx, p.inst, state, kept); err != nil {
 			return nil, err
 		}
 	}

@@ -90,12 +90,18 @@ func (s Store) WriteSecret(ctx context.Context, owner client.Object, name string
 	if err != nil {
 		return err
 	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: owner.GetNamespace(), Name: name}, Type: secretType}
-	_, err = controllerutil.CreateOrUpdate(ctx, s.Client, secret, func() (err error) {
-		if holder := metav1.GetControllerOf(secret); secret.UID != "" && secret.Type != secretType && (holder == nil || holder.Name != owner.GetName()) {
-			return job.Fail("SecretInTheWay", "the Secret %s is needed for %s %s, and is someone else's: rename one of them", name, kind.Kind, owner.GetName())
-		}
+	return s.writeSecret(ctx, owner, name, value, func(secret *corev1.Secret) {
 		secret.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, kind)}
+	})
+}
+
+func (s Store) writeSecret(ctx context.Context, owner client.Object, name string, value Value, tieToOwner func(*corev1.Secret)) error {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: owner.GetNamespace(), Name: name}, Type: secretType}
+	_, err := controllerutil.CreateOrUpdate(ctx, s.Client, secret, func() (err error) {
+		if holder := metav1.GetControllerOf(secret); secret.UID != "" && secret.Type != secretType && (holder == nil || holder.Name != owner.GetName()) {
+			return job.Fail("SecretInTheWay", "the Secret %s is needed for %s, and is someone else's: rename one of them", name, owner.GetName())
+		}
+		tieToOwner(secret)
 		secret.Data = map[string][]byte{KeyConfig: value.JSON}
 		if value.On {
 			secret.Data[keySensitive], err = json.Marshal(value.Sensitive)

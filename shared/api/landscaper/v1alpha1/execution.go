@@ -163,6 +163,8 @@ type Placement struct {
 	ReleaseName string `json:"releaseName,omitempty"`
 	// Namespace is that release's namespace.
 	Namespace string `json:"namespace,omitempty"`
+	// FirstJob says that the item has had no earlier job. A release that is as it wants already, as after a restore, is left alone.
+	FirstJob bool `json:"firstJob,omitempty"`
 }
 
 // DeployItemList is a list of DeployItems.
