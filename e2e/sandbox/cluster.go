@@ -70,7 +70,7 @@ func (f *Fleet) startCluster(ctx context.Context, name string) (_ *Cluster, err 
 		"--token-auth-file="+c.file("tokens.csv"), "--authorization-mode=RBAC",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file="+c.SigningKey, "--service-account-signing-key-file="+c.SigningKey,
-		"--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged", "--profiling=false",
+		"--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged",
 		// No node controller runs that would lift the taints.
 		"--disable-admission-plugins=TaintNodesByCondition")
 	if err != nil {
