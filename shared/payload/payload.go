@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -40,10 +41,15 @@ type Payload struct {
 	Sensitive []string `json:"sensitive,omitempty"`
 }
 
+// compressors saves the megabyte that each new one allocates.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 // Chunks compresses an encoded Payload and splits it into pieces that each fit a Secret.
 func Chunks(encoded []byte) [][]byte {
 	var packed bytes.Buffer
-	zip := gzip.NewWriter(&packed)
+	zip := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(zip)
+	zip.Reset(&packed)
 	_, _ = zip.Write(encoded) // a bytes.Buffer takes every write
 	_ = zip.Close()
 	return slices.Collect(slices.Chunk(packed.Bytes(), ChunkSize))

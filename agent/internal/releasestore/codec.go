@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"sync"
 	"time"
 
 	"helm.sh/helm/v3/pkg/release"
@@ -19,36 +18,12 @@ import (
 // maxUnpacked is above all that a rendering and a request's values can come to.
 const maxUnpacked = 160 << 20
 
-var gzipMagic = []byte{0x1f, 0x8b, 0x08}
-
-// fastWriters saves the megabyte that each new compressor allocates.
-var fastWriters = sync.Pool{New: func() any {
-	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
-	return writer
-}}
-
-func compress(plain []byte) []byte {
-	writer := fastWriters.Get().(*gzip.Writer)
-	defer fastWriters.Put(writer)
-	return compressWith(writer, plain)
-}
-
-func compressHard(plain []byte) []byte {
-	writer, _ := gzip.NewWriterLevel(nil, gzip.BestCompression) // the level is valid
-	return compressWith(writer, plain)
-}
-
-func compressWith(writer *gzip.Writer, plain []byte) []byte {
-	var packed bytes.Buffer
-	writer.Reset(&packed)
-	_, _ = writer.Write(plain) // a bytes.Buffer takes every write
-	_ = writer.Close()
-	return packed.Bytes()
-}
-
 func encodeJSON(value any) ([]byte, error) {
+	if chart, isChart := value.(*json.RawMessage); isChart && len(*chart) > 0 {
+		return gzipOf(deflateChart(*chart)), nil
+	}
 	plain, err := json.Marshal(value)
-	return compress(plain), err
+	return gzipOf(deflate(plain)), err
 }
 
 func unpack(packed []byte) ([]byte, error) {
@@ -70,7 +45,7 @@ func unpack(packed []byte) ([]byte, error) {
 
 // decodeJSON also takes data that was never compressed, and leaves value alone if there is none.
 func decodeJSON(data []byte, value any) (err error) {
-	if bytes.HasPrefix(data, gzipMagic) {
+	if bytes.HasPrefix(data, gzipHeader[:3]) {
 		if data, err = unpack(data); err != nil {
 			return err
 		}

@@ -33,6 +33,33 @@ type helmRecord struct {
 	*Content
 }
 
+// pack returns the record as gzipped JSON, or errTooLarge.
+func (record helmRecord) pack() ([]byte, error) {
+	chart := record.Chart
+	record.Content = &Content{Config: record.Config, Manifest: record.Manifest, Hooks: record.Hooks}
+	plain, err := json.Marshal(record)
+	if err != nil {
+		return nil, err
+	}
+	var pieces []piece
+	if len(chart) > 0 {
+		pieces, plain[0] = []piece{deflate([]byte(`{"chart":`)), deflateChart(chart)}, ','
+	}
+	pieces = append(pieces, deflate(plain))
+	fits := func(packed []byte) bool { return base64.StdEncoding.EncodedLen(len(packed)) <= corev1.MaxSecretSize }
+	packed := gzipOf(pieces...)
+	if !fits(packed) && len(packed) < 4*corev1.MaxSecretSize {
+		for i, p := range pieces {
+			pieces[i] = deflateHard(p.plain)
+		}
+		packed = gzipOf(pieces...)
+	}
+	if !fits(packed) {
+		return nil, errTooLarge
+	}
+	return packed, nil
+}
+
 // Mirrored reports whether the Helm CLI can see the release. It sees all revisions or none,
 // since it would act on a partial history as if that were whole.
 func (h *History) Mirrored() bool {
@@ -48,17 +75,9 @@ func (h *History) mirrors(r *Revision) bool {
 // writeMirror stores a revision whose content is loaded as a Helm Secret. Creating it is also the lock
 // that keeps the agent and the Helm CLI from making the same revision.
 func (h *History) writeMirror(ctx context.Context, r *Revision) error {
-	plain, err := json.Marshal(helmRecord{h.name, h.namespace, r.Version, r.Info, r.content})
+	packed, err := helmRecord{h.name, h.namespace, r.Version, r.Info, r.content}.pack()
 	if err != nil {
 		return err
-	}
-	fits := func(packed []byte) bool { return base64.StdEncoding.EncodedLen(len(packed)) <= corev1.MaxSecretSize }
-	packed := compress(plain)
-	if !fits(packed) && len(packed) < 4*corev1.MaxSecretSize {
-		packed = compressHard(plain)
-	}
-	if !fits(packed) {
-		return errTooLarge
 	}
 	old := h.secrets[r.Version]
 	secret := &corev1.Secret{

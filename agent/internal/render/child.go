@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -18,6 +17,7 @@ import (
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"sigs.k8s.io/yaml"
 
+	"flotilla.dev/shared/blob"
 	"flotilla.dev/shared/chartarchive"
 	"flotilla.dev/shared/worker"
 	"flotilla.dev/shared/yamlsize"
@@ -64,6 +64,9 @@ func renderChart(in Input, lookup Lookup) (*Output, error) {
 	if out.Chart, err = json.Marshal(loaded); err != nil {
 		return nil, err
 	}
+	if out.ChartHash = blob.Digest(out.Chart); out.ChartHash == in.KnownChart {
+		out.Chart = nil
+	}
 	for _, crd := range loaded.CRDObjects() {
 		out.CRDs = append(out.CRDs, string(crd.File.Data))
 	}
@@ -94,7 +97,7 @@ func checkSize(files []string) error {
 
 // load makes the checks that the Helm CLI makes and its SDK leaves out.
 func load(in Input) (*chart.Chart, error) {
-	loaded, err := loader.LoadArchive(bytes.NewReader(in.Archive))
+	loaded, err := loadArchive(in.Archive)
 	if err != nil {
 		return nil, fmt.Errorf("loading the chart: %w", err)
 	}

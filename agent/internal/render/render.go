@@ -4,6 +4,7 @@ package render
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -28,13 +29,16 @@ type Input struct {
 	Capabilities *chartutil.Capabilities
 	// SkipSchema skips values.schema.json, and WantValues asks for Output.Values.
 	SkipSchema, WantValues bool
+	// KnownChart is the hash of an Output.Chart that need not be sent again. Chart sets it.
+	KnownChart string
 }
 
 // Output is a rendered chart.
 type Output struct {
 	// Metadata is the chart's Chart.yaml, and Chart the whole chart in the form that a release stores.
-	Metadata *chart.Metadata
-	Chart    json.RawMessage
+	Metadata  *chart.Metadata
+	Chart     json.RawMessage
+	ChartHash string
 	// CRDs holds the files under crds/ and the Helm 2 crd-install hooks.
 	CRDs []string
 	// Failure is the error of a template. It comes with the CRDs, whose absence may be its cause.
@@ -57,5 +61,17 @@ type Lookup func(Query) (map[string]any, error)
 // Chart renders in one of the pool's children.
 func Chart(ctx context.Context, pool *worker.Pool, in Input, lookup Lookup) (*Output, error) {
 	var out Output
-	return &out, pool.Call(ctx, methodRender, in, &out, worker.Handlers{methodLookup: worker.Handle(lookup)})
+	key := sha256.Sum256(in.Archive)
+	last, _ := storedCharts.Get(key)
+	known, _ := last.(storedChart)
+	in.KnownChart = known.hash
+	if err := pool.Call(ctx, methodRender, in, &out, worker.Handlers{methodLookup: worker.Handle(lookup)}); err != nil {
+		return &out, err
+	}
+	if out.ChartHash == known.hash {
+		out.Chart = known.json
+	} else if len(out.Chart) <= maxRemembered {
+		storedCharts.Add(key, storedChart{out.Chart, out.ChartHash})
+	}
+	return &out, nil
 }
