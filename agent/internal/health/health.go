@@ -20,6 +20,8 @@ type Verdict struct {
 	Reason string
 	// Pods selects the pods that may know more. It is empty if there are none.
 	Pods string
+	// Unseen says that a workload's controller has yet to look at its spec.
+	Unseen bool
 }
 
 // notRolledOut stands in for kstatus's counts, which change many times in each rollout and differ by cluster.
@@ -41,7 +43,8 @@ func Of(live *unstructured.Unstructured) Verdict {
 	case result.Status == status.CurrentStatus:
 		return Verdict{Health: fleet.Healthy}
 	case v.Pods != "":
-		v.Reason = notRolledOut
+		observed, _, _ := unstructured.NestedInt64(live.Object, "status", "observedGeneration")
+		v.Reason, v.Unseen = notRolledOut, live.GetKind() != "Job" && observed < live.GetGeneration()
 	}
 	return v
 }
@@ -61,7 +64,7 @@ func onDelete(live *unstructured.Unstructured, pods string) Verdict {
 	case observed && updated < running:
 		return Verdict{Health: fleet.RestartRequired, Reason: "its update strategy is OnDelete: delete its old pods to restart them"}
 	case !observed || ready < wanted:
-		return Verdict{fleet.Progressing, notRolledOut, pods}
+		return Verdict{Health: fleet.Progressing, Reason: notRolledOut, Pods: pods}
 	}
 	return Verdict{Health: fleet.Healthy}
 }

@@ -207,7 +207,13 @@ func (r *run) tidy() error {
 }
 
 func (r *run) ensureNamespace(rendered *render.Output) error {
+	if _, found := r.namespaces.Get(r.Namespace); found {
+		return nil
+	}
 	err := r.client.Get(r.ctx, client.ObjectKey{Name: r.Namespace}, &corev1.Namespace{})
+	if err == nil {
+		r.namespaces.Set(r.Namespace, true, time.Second)
+	}
 	if !apierrors.IsNotFound(err) {
 		return err
 	}

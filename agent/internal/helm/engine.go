@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"sync"
 	"time"
 
 	"helm.sh/helm/v3/pkg/kube"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,6 +43,8 @@ type Engine struct {
 	triggers  Triggers
 	// ownNamespace is where the agent runs.
 	ownNamespace string
+	// namespaces has those that were found a moment ago, for a batch of installs.
+	namespaces *cache.Expiring
 }
 
 // Triggers keeps a change to a release and the rollout that it would trigger from being two rollouts.
@@ -59,7 +63,7 @@ func NewEngine(config *rest.Config, c client.Client, discovery *kubeapi.Discover
 		return nil, err
 	}
 	dynamicClient, err := dynamic.NewForConfigAndClient(config, &http.Client{Transport: transport})
-	return &Engine{config.Host, transport, dynamicClient, c, discovery, renderers, triggers, ownNamespace}, err
+	return &Engine{config.Host, transport, dynamicClient, c, discovery, renderers, triggers, ownNamespace, cache.NewExpiring()}, err
 }
 
 // Request is one piece of work. The caller must not run two for the same release at once.
@@ -107,6 +111,11 @@ type run struct {
 	history   *releasestore.History
 	secrets   *redact.Redactor
 	warnings  []string
+	// applied holds an *Applied by identity.
+	applied sync.Map
+	// built holds the manifests that have been parsed.
+	built map[string]kube.ResourceList
+	reads repeatedReads
 	// chartCRDs holds the chart's crds/ files, whose objects are never deleted.
 	chartCRDs []string
 	// unmarked holds the objects that are the release's even if they lack Helm's ownership marks.
@@ -122,7 +131,7 @@ func (e *Engine) do(ctx context.Context, request Request, act func(*run) (Result
 	if e, err = e.as(request.Account); err != nil {
 		return Result{}, err
 	}
-	r := &run{Engine: e, Request: request, ctx: ctx, recording: recording, secrets: &redact.Redactor{}, unmarked: map[identity]bool{}}
+	r := &run{Engine: e, Request: request, ctx: ctx, recording: recording, secrets: &redact.Redactor{}, unmarked: map[identity]bool{}, built: map[string]kube.ResourceList{}}
 	r.secrets.Add(request.Payload.Sensitive...)
 	if r.history, err = releasestore.Open(ctx, e.client, request.Namespace, request.ReleaseName); err != nil {
 		return Result{}, err

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"context"
 	"errors"
 	"net/http"
 
@@ -36,7 +35,7 @@ type factory struct{ run *run }
 
 // ToRESTConfig returns a new config each time, because the builder writes into it.
 func (f factory) ToRESTConfig() (*rest.Config, error) {
-	return &rest.Config{Host: f.run.host, Transport: boundTransport{f.run.ctx, f.run.transport}, QPS: -1, WarningHandler: rest.NoWarnings{}}, nil
+	return &rest.Config{Host: f.run.host, Transport: boundTransport{f.run}, QPS: -1, WarningHandler: rest.NoWarnings{}}, nil
 }
 
 func (f factory) ToRESTMapper() (meta.RESTMapper, error) { return f.run.discovery.Mapper() }
@@ -61,12 +60,9 @@ func (f factory) NewBuilder() *resource.Builder { return resource.NewBuilder(f) 
 // Validator checks nothing, which is what the Helm CLI's does against any server that can validate fields itself.
 func (f factory) Validator(string) (validation.Schema, error) { return validation.NullSchema{}, nil }
 
-// boundTransport ties requests to a context, since Helm makes them with none.
-type boundTransport struct {
-	ctx  context.Context
-	next http.RoundTripper
-}
+// boundTransport ties requests to a run, since Helm makes them with no context.
+type boundTransport struct{ run *run }
 
 func (t boundTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	return t.next.RoundTrip(request.WithContext(t.ctx))
+	return t.run.reads.roundTrip(request.WithContext(t.run.ctx), t.run.transport)
 }

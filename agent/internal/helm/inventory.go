@@ -11,6 +11,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/cli-runtime/pkg/resource"
 
 	"flotilla.dev/shared/ownership"
 )
@@ -31,6 +32,21 @@ type Object struct {
 	Mapping         *meta.RESTMapping
 	Namespace, Name string
 	JSON            []byte
+	// Applied is set if the run has just written the object, or found it as wanted.
+	Applied *Applied
+}
+
+// Applied is a live object as it was at some time after Since.
+type Applied struct {
+	Live  *unstructured.Unstructured
+	Since time.Time
+}
+
+// noteApplied takes an object that Helm has replaced with the API server's reply.
+func (r *run) noteApplied(object *resource.Info, since time.Time) {
+	if live, isObject := object.Object.(*unstructured.Unstructured); isObject && live.GetUID() != "" {
+		r.applied.Store(identify(object), &Applied{live, since})
+	}
 }
 
 func (o Object) String() string {
@@ -85,7 +101,9 @@ func (r *run) inventory() (*Inventory, error) {
 		if err != nil {
 			return nil, err
 		}
-		found.Objects = append(found.Objects, Object{info.Mapping, id.namespace, id.name, encoded})
+		noted, _ := r.applied.Load(id)
+		applied, _ := noted.(*Applied)
+		found.Objects = append(found.Objects, Object{info.Mapping, id.namespace, id.name, encoded, applied})
 	}
 	return found, nil
 }

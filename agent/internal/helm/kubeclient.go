@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"helm.sh/helm/v3/pkg/kube"
 	"helm.sh/helm/v3/pkg/release"
@@ -36,12 +37,12 @@ func (c *kubeClient) GetPodList(string, metav1.ListOptions) (*corev1.PodList, er
 
 // Build parses a manifest. Helm validates only new ones, and an old one may name APIs that are gone.
 func (c *kubeClient) Build(manifest io.Reader, isNew bool) (kube.ResourceList, error) {
-	if isNew {
-		return c.Client.Build(manifest, true)
-	}
 	text, err := io.ReadAll(manifest)
 	if err != nil {
 		return nil, err
+	}
+	if isNew {
+		return c.run.build(string(text))
 	}
 	return c.run.buildStored(string(text))
 }
@@ -73,7 +74,11 @@ func (c *kubeClient) stamped(object *resource.Info) (*resource.Info, error) {
 }
 
 func (c *kubeClient) createOne(object *resource.Info) error {
+	began := time.Now()
 	_, err := c.Client.Create(kube.ResourceList{object})
+	if err == nil {
+		c.run.noteApplied(object, began)
+	}
 	// Helm wraps even one error in a list, whose text has several lines.
 	if cause := errors.Unwrap(err); cause != nil {
 		return cause
@@ -119,6 +124,7 @@ func (c *kubeClient) Update(original, target kube.ResourceList, _ bool) (*kube.R
 			baselines[id] = append(baselines[id], object)
 		}
 	}
+	began, forget := time.Now(), c.run.reads.remember()
 	err = eachByKind(target, func(object *resource.Info) error {
 		from := baselines[identify(object)]
 		if len(from) == 0 {
@@ -130,13 +136,15 @@ func (c *kubeClient) Update(original, target kube.ResourceList, _ bool) (*kube.R
 		}
 		// Newest first, since that most likely is what the cluster has. Helm overwrites what it is given.
 		for _, baseline := range slices.Backward(from) {
-			if _, err := c.Client.UpdateThreeWayMerge(kube.ResourceList{baseline}, kube.ResourceList{clone(object)}, false); err != nil {
+			sent := clone(object)
+			if _, err := c.Client.UpdateThreeWayMerge(kube.ResourceList{baseline}, kube.ResourceList{sent}, false); err != nil {
 				return err
 			}
+			c.run.noteApplied(sent, began)
 		}
 		return nil
 	})
-	if err == nil {
+	if forget(); err == nil {
 		err = c.run.awaitServed(target)
 	}
 	if err == nil {

@@ -105,10 +105,25 @@ func (r *run) get(object *resource.Info) (*unstructured.Unstructured, error) {
 	return live, nil
 }
 
+// build parses a manifest once in a run, and returns objects that the caller may change.
+func (r *run) build(manifest string) (copies kube.ResourceList, err error) {
+	objects, known := r.built[manifest]
+	if !known {
+		if objects, err = r.stockClient().Build(strings.NewReader(manifest), false); err != nil {
+			return nil, err
+		}
+		r.built[manifest] = objects
+	}
+	for _, object := range objects {
+		copies = append(copies, clone(object))
+	}
+	return copies, nil
+}
+
 // buildStored parses the manifest of an earlier revision. Objects whose API version is gone are read at the
 // version that is served now, and those whose kind is gone are left out.
 func (r *run) buildStored(manifest string) (kube.ResourceList, error) {
-	built, buildErr := r.stockClient().Build(strings.NewReader(manifest), false)
+	built, buildErr := r.build(manifest)
 	if buildErr == nil {
 		return built, nil
 	}
@@ -139,5 +154,5 @@ func (r *run) buildStored(manifest string) (kube.ResourceList, error) {
 		}
 		fmt.Fprintf(&served, "---\n%s\n", encoded)
 	}
-	return r.stockClient().Build(strings.NewReader(served.String()), false)
+	return r.build(served.String())
 }

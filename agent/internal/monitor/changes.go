@@ -30,6 +30,22 @@ type kindWatch struct {
 	*changes
 	stop    context.CancelFunc
 	objects map[cache.ObjectName][]*object
+	// recent has the last version of each object that has changed since recentFrom, whoever follows it.
+	recent     map[cache.ObjectName]string
+	recentFrom time.Time
+}
+
+// maxRecent bounds that, and is far above what changes during one action.
+const maxRecent = 1024
+
+func (k *kindWatch) forgetRecent() {
+	k.recent, k.recentFrom = map[cache.ObjectName]string{}, time.Now()
+}
+
+// stillCurrent reports whether an object is as it was applied, or the watch has yet to tell otherwise.
+func (k *kindWatch) stillCurrent(o *object) bool {
+	version, changed := k.recent[o.key()]
+	return o.Applied.Since.After(k.recentFrom) && (!changed || version == o.Applied.Live.GetResourceVersion())
 }
 
 func (c *changes) subscribe(lifetime context.Context, o *object) {
@@ -38,11 +54,17 @@ func (c *changes) subscribe(lifetime context.Context, o *object) {
 	k := c.kinds[o.Mapping.Resource]
 	if k == nil {
 		ctx, stop := context.WithCancel(lifetime)
-		k = &kindWatch{c, stop, map[cache.ObjectName][]*object{}}
+		k = &kindWatch{changes: c, stop: stop, objects: map[cache.ObjectName][]*object{}}
+		k.forgetRecent()
 		c.kinds[o.Mapping.Resource] = k
 		go k.run(ctx, c.client.Resource(o.Mapping.Resource))
 	}
 	k.objects[o.key()] = append(k.objects[o.key()], o)
+	if o.Applied != nil && k.stillCurrent(o) {
+		o.applied.Store(o.Applied.Live)
+		o.version.Store(new(o.Applied.Live.GetResourceVersion()))
+	}
+	o.Applied = nil
 }
 
 func (c *changes) unsubscribe(o *object) {
@@ -89,6 +111,10 @@ func (k *kindWatch) tell(changed any, gone bool) error {
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if len(k.recent) == maxRecent {
+		k.forgetRecent()
+	}
+	k.recent[cache.MetaObjectToName(live)] = version
 	for _, o := range k.objects[cache.MetaObjectToName(live)] {
 		o.changed(version)
 	}
@@ -108,6 +134,7 @@ func (k *kindWatch) Replace(listed []any, _ string) error {
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	k.forgetRecent()
 	for key, objects := range k.objects {
 		for _, o := range objects {
 			o.changed(versions[key])

@@ -24,6 +24,8 @@ type object struct {
 	// version is the resource version that the findings are about, and stale says that the object has another.
 	version atomic.Pointer[string]
 	stale   atomic.Bool
+	// applied, while it is current, spares the first read.
+	applied atomic.Pointer[unstructured.Unstructured]
 
 	verdict health.Verdict
 	// differs says how it differs from the manifest, and cure, if it is not nil, undoes that.
@@ -37,6 +39,7 @@ func (o *object) key() cache.ObjectName { return cache.NewObjectName(o.Namespace
 // changed takes the version that a watch has seen, which is empty if it saw the object go.
 func (o *object) changed(version string) {
 	if known := o.version.Load(); known == nil || *known != version || version == "" {
+		o.applied.Store(nil)
 		o.stale.Store(true)
 		o.poke()
 	}
@@ -50,8 +53,12 @@ func (w *releaseWatch) examine(ctx context.Context, cluster dynamic.Interface, o
 	}
 	ignored, excused := drift.Exceptions(w.request.Drift, manifest.GetKind(), o.Name)
 	resource := kubeapi.Resource(cluster, o.Mapping, o.Namespace)
-	o.version.Store(nil)
-	live, err := resource.Get(ctx, o.Name, metav1.GetOptions{})
+	var err error
+	live := o.applied.Swap(nil)
+	if live == nil {
+		o.version.Store(nil)
+		live, err = resource.Get(ctx, o.Name, metav1.GetOptions{})
+	}
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}

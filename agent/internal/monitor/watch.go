@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,9 @@ import (
 const (
 	// podsAfter spares an ordinary rollout the reading of its pods.
 	podsAfter = time.Second
+	// firstLookWithin is how long the first report waits for workloads' controllers. Where they restart no pod,
+	// that spares the hub a report of progress.
+	firstLookWithin = time.Second
 	// lookAgainAfter covers objects that lack Helm's label, and so are not watched.
 	lookAgainAfter   = 10 * time.Minute
 	objectsInMessage = 3
@@ -81,6 +85,7 @@ func (w *releaseWatch) run(ctx context.Context, inventory *helm.Inventory) {
 	defer w.publish(Observation{})
 	w.adopt(inventory)
 	retry := backoff.NewExponentialBackOff(backoff.WithInitialInterval(200*time.Millisecond), backoff.WithMaxElapsedTime(0))
+	began := time.Now()
 	for everything := time.Now().Add(lookAgainAfter); ctx.Err() == nil; {
 		if time.Now().After(everything) {
 			everything = time.Now().Add(wait.Jitter(lookAgainAfter, 0.2))
@@ -88,6 +93,8 @@ func (w *releaseWatch) run(ctx context.Context, inventory *helm.Inventory) {
 		}
 		w.due, w.stopPods = everything, func() {}
 		switch found, err := w.look(ctx); {
+		case err == nil && time.Since(began) < firstLookWithin && slices.ContainsFunc(w.objects, func(o *object) bool { return o.verdict.Unseen }):
+			w.lookAgainIn(max(time.Millisecond, firstLookWithin-time.Since(began)))
 		case err == nil:
 			retry.Reset()
 			w.publish(found)
@@ -130,7 +137,10 @@ func (w *releaseWatch) adopt(inventory *helm.Inventory) {
 		known[o.String()] = o
 	}
 	w.inventory, w.objects = inventory, nil
-	for _, wanted := range ptr.Deref(inventory, helm.Inventory{}).Objects {
+	all := ptr.Deref(inventory, helm.Inventory{}).Objects
+	for i, wanted := range all {
+		// The inventory is kept, and live objects are large.
+		all[i].Applied = nil
 		o := known[wanted.String()]
 		if o != nil && bytes.Equal(o.JSON, wanted.JSON) {
 			delete(known, wanted.String())
