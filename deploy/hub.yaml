@@ -100,6 +100,7 @@ spec:
                 description: Version is the revision number.
                 type: integer
             type: object
+            x-kubernetes-map-type: atomic
           status:
             description: Status is how it went.
             properties:
@@ -126,6 +127,7 @@ spec:
                   or failed.
                 type: string
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object
@@ -1456,6 +1458,7 @@ spec:
                 description: Version is the chart version in use.
                 type: string
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object
@@ -2423,6 +2426,7 @@ spec:
                 description: Version is the chart version in use.
                 type: string
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object
@@ -2706,6 +2710,7 @@ spec:
             - intent
             - owner
             type: object
+            x-kubernetes-map-type: atomic
           status:
             description: Status is what the agent did about it.
             properties:
@@ -2765,6 +2770,7 @@ spec:
                 format: int32
                 type: integer
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object

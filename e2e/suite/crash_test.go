@@ -77,6 +77,7 @@ func TestCrashes(t *testing.T) {
 	t.Run("at each write of Helm", func(t *testing.T) { killedAtEachWrite(newSceneIn(t, own), true) })
 	// Without hooks, a pending revision is stored in another way.
 	t.Run("the same without hooks", func(t *testing.T) { killedAtEachWrite(newSceneIn(t, own), false) })
+	t.Run("the hub at each write of an install", func(t *testing.T) { hubKilledAtEachWrite(newSceneIn(t, own)) })
 	t.Run("in a hook that is called off", func(t *testing.T) { killedInAHook(newSceneIn(t, own)) })
 	t.Run("as an oversized revision goes", func(t *testing.T) { killedAsAnOversizedRevisionGoes(newSceneIn(t, own)) })
 	t.Run("in a rotation that is taken back", func(t *testing.T) { killedInARevertedRotation(newSceneIn(t, own)) })
@@ -120,6 +121,34 @@ func killedAtEachWrite(s *scene, withHooks bool) {
 	}
 	s.Log("the agent was killed", crashes, "times")
 	s.must(ifFailed(crashes < 20, "too few writes were seen"))
+}
+
+// hubKilledAtEachWrite publishes a newer version while the hub is down, which an empty version must not move to.
+func hubKilledAtEachWrite(s *scene) {
+	ofRequests := regexp.MustCompile(`/helmrequests/n|/assignments$|/controllerrevisions$|/secrets$`)
+	for n, crashed := int64(1), true; crashed; n++ {
+		name := fmt.Sprint("n", n)
+		s.publish(name, "1.0.0", noteChart)
+		crashed = s.crashing("hub", n, func(r *http.Request) bool { return isWork(r) && ofRequests.MatchString(r.URL.Path) }, func() {
+			s.request(name, "chart: $NS/"+name+", clusterName: c1")
+			s.eventually(func() error {
+				_, down := s.world.PID("hub")
+				return ifFailed(down == nil && s.isReady(name) != nil, "the hub is at work")
+			})
+			if !slices.ContainsFunc(s.assignments(), func(a fleet.Assignment) bool { return a.Spec.Owner.Name == name }) {
+				return
+			}
+			// The hub must find the new version first, so the request is kept from it until then.
+			s.annotate(name, appv1.AnnotationNoSync, "true")
+			s.must(s.world.Restart(s.ctx, "hub"))
+			s.publish(name, "2.0.0", noteChart)
+			s.annotate(name, appv1.AnnotationNoSync, "false")
+		}, func() error { return s.isReady(name) })
+		s.must(s.world.Restart(s.ctx, "hub"))
+		s.barrier("c1")
+		s.must(errors.Join(s.history("c1", name, "1:deployed"), s.says("c1", name, "version", "1.0.0"), equal("its version", s.get(name).Status.Version, "1.0.0")))
+		s.must(ifFailed(!crashed && n < 5, "too few writes were seen"))
+	}
 }
 
 func killedInAHook(s *scene) {

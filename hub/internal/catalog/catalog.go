@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sync/atomic"
 
 	"golang.org/x/sync/singleflight"
 	"k8s.io/utils/lru"
@@ -41,7 +42,9 @@ type Catalog struct {
 	ctx      context.Context
 	inFlight singleflight.Group
 	// downloads remembers what each address gave to each set of credentials.
-	downloads *lru.Cache
+	downloads   *lru.Cache
+	charts      *lru.Cache
+	chartWrites atomic.Int64
 }
 
 type remembered struct {
@@ -51,7 +54,7 @@ type remembered struct {
 
 // Init must be called first. Downloads, which callers share, end with ctx.
 func (c *Catalog) Init(ctx context.Context) {
-	c.ctx, c.downloads = ctx, lru.New(4096)
+	c.ctx, c.downloads, c.charts = ctx, lru.New(4096), lru.New(rememberedCharts)
 }
 
 // FromURL stores the archive at an address.

@@ -49,20 +49,20 @@ func (c *Catalog) ServerOf(ctx context.Context, repo *appv1beta1.ChartRepo) (ser
 // FromRepo resolves <repository>/<chart> at a version or range, and stores the archive.
 func (c *Catalog) FromRepo(ctx context.Context, reference, version string) (fleet.ChartRef, error) {
 	repoName, chart, _ := strings.Cut(reference, "/")
-	var repo appv1beta1.ChartRepo
-	if err := c.Live.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: repoName}, &repo); apierrors.IsNotFound(err) {
+	repo, err := c.readRepo(ctx, repoName)
+	if apierrors.IsNotFound(err) {
 		return fleet.ChartRef{}, fmt.Errorf("there is no ChartRepo %q in namespace %s: create it, or correct spec.chart", repoName, c.Namespace)
 	} else if err != nil {
 		return fleet.ChartRef{}, err
 	}
-	entry, err := c.findEntry(ctx, &repo, chart, version)
+	entry, err := c.findEntry(ctx, repo, chart, version)
 	if err != nil {
 		return fleet.ChartRef{}, err
 	}
-	if IsHosted(&repo) {
-		return c.hostedChart(ctx, &repo, entry)
+	if IsHosted(repo) {
+		return c.hostedChart(ctx, repo, entry)
 	}
-	server, err := c.ServerOf(ctx, &repo)
+	server, err := c.ServerOf(ctx, repo)
 	if err != nil {
 		return fleet.ChartRef{}, err
 	}
@@ -98,8 +98,7 @@ func (c *Catalog) fromEntry(ctx context.Context, server source.Server, entry ind
 }
 
 func (c *Catalog) findEntry(ctx context.Context, repo *appv1beta1.ChartRepo, chart, version string) (index.Entry, error) {
-	var listed appv1beta1.Chart
-	err := c.Live.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: ChartName(repo.Name, chart)}, &listed)
+	listed, err := c.readChart(ctx, ChartName(repo.Name, chart))
 	switch {
 	case client.IgnoreNotFound(err) != nil:
 		return index.Entry{}, err
@@ -110,14 +109,9 @@ func (c *Catalog) findEntry(ctx context.Context, repo *appv1beta1.ChartRepo, cha
 	case err != nil:
 		return index.Entry{}, fmt.Errorf("ChartRepo %s has no chart %q; kubectl get charts -n %s lists those it has", repo.Name, chart, c.Namespace)
 	}
-	var entries []index.Entry
-	for _, raw := range listed.Spec.Versions {
-		if entry, err := index.ParseEntry(raw.Raw); err == nil {
-			entries = append(entries, entry)
-		}
-	}
+	entries := listed.entries
 	entry, err := index.PickEntry(named(entries, chart), version)
-	if err != nil && listed.Annotations[appv1beta1.AnnotationOmittedVersions] != "" || listed.Labels[appv1beta1.LabelRepo] != names.LabelValue(repo.Name) {
+	if err != nil && listed.annotations[appv1beta1.AnnotationOmittedVersions] != "" || listed.labels[appv1beta1.LabelRepo] != names.LabelValue(repo.Name) {
 		if entries, err = c.allVersions(ctx, repo, chart); err == nil {
 			entry, err = index.PickEntry(named(entries, chart), version)
 		}

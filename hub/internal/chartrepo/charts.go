@@ -105,6 +105,7 @@ func (s *syncer) writeCharts(ctx context.Context, listed *index.Index) (refused 
 		})
 	}
 	err = writes.Wait()
+	s.ChartsWritten()
 	return refused, err
 }
 

@@ -52,6 +52,8 @@ type reconciler struct {
 	fleetSize atomic.Int64
 	// written has each request as the hub last wrote it, until the cache has caught up.
 	written sync.Map
+	// unwritten has each request whose first status is not stored yet. See mayPostpone.
+	unwritten sync.Map
 
 	source    values.Source
 	revisions *revision.Store
@@ -123,6 +125,8 @@ type pass struct {
 	recheck time.Duration
 	// wrote says that request is as the API server last returned it.
 	wrote bool
+	// postponed says that its status is not stored yet.
+	postponed bool
 }
 
 // recheckIn has the request looked at again after this time at the latest. Zero asks for nothing.
@@ -136,6 +140,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if err := p.read(ctx); apierrors.IsNotFound(err) {
 		p.edits.forget(p.key)
 		p.pending.forget(p.key)
+		p.unwritten.Delete(p.key)
 		return p.Assignments.Abandon(ctx, ownerOf(p.key))
 	} else if err != nil {
 		return err
@@ -175,12 +180,18 @@ func (p *pass) read(ctx context.Context) error {
 			p.request, p.wrote = own, true
 		}
 	}
+	if last, found := p.unwritten.Load(p.key); found && last.(*appv1.HelmRequest).UID == p.request.UID {
+		p.request.Status, p.postponed = *last.(*appv1.HelmRequest).Status.DeepCopy(), true
+	}
 	return err
 }
 
 func (p *pass) updateStatus(ctx context.Context) error {
 	err := p.client.Status().Update(ctx, p.request)
-	p.wrote = err == nil
+	if p.wrote = err == nil; p.wrote {
+		p.postponed = false
+		p.unwritten.Delete(p.key)
+	}
 	return err
 }
 

@@ -163,6 +163,14 @@ func (p *pass) stillNeeded(revisions []appv1.Revision) []appv1.Revision {
 	return slices.DeleteFunc(revisions, func(kept appv1.Revision) bool { return !needed[kept.Number] })
 }
 
+// mayPostpone reports whether the first revision can wait for the next status write. With one cluster there is no
+// other to differ from, and after a crash its Assignment has the chart.
+func (p *pass) mayPostpone() bool {
+	status := &p.request.Status
+	return namedTarget(p.request) != "" && p.request.Generation == 1 && p.request.Spec.Rollout == nil &&
+		(p.postponed || status.Phase == "" && status.Chart == nil && len(p.owned) == 0)
+}
+
 // record stores the choice of chart and revision before any cluster gets it, so that a crash cannot give two
 // clusters different ones.
 func (p *pass) record(ctx context.Context, wanted *edition) error {
@@ -174,12 +182,18 @@ func (p *pass) record(ctx context.Context, wanted *edition) error {
 		}
 	}
 	status.Revision, status.Rollout = wanted.number, stagesFor(p.request, wanted.number)
-	if equality.Semantic.DeepEqual(&before, status) {
+	postpones := p.mayPostpone()
+	if equality.Semantic.DeepEqual(&before, status) && (postpones || !p.postponed) {
 		return nil
 	}
 	p.request.Status = *status
 	if status.Revision != before.Revision || before.ObservedGeneration != p.request.Generation {
 		p.request.Status = summarize(p.request, findings{obstacle: errStarting, targeted: p.countTargets()})
+	}
+	if postpones && !p.postponed {
+		p.postponed = true
+		p.unwritten.Store(p.key, p.request.DeepCopy())
+		return nil
 	}
 	if err := p.updateStatus(ctx); err != nil {
 		return err

@@ -33,7 +33,7 @@ const (
 const (
 	waitingForAgent = "waiting for the agent"
 	// progressAfter is how long a status may go on saying that a request has only just begun.
-	progressAfter = 5 * time.Second
+	progressAfter = 10 * time.Second
 )
 
 // byUrgency orders the groups of a status, so that what is cut off matters least.
@@ -254,7 +254,7 @@ func saysLittle(before, now appv1.HelmRequestStatus) bool {
 // writeStatus writes only on a change, and announces a new failure or success.
 func (p *pass) writeStatus(ctx context.Context, found findings) error {
 	before, status := p.request.Status, summarize(p.request, found)
-	if equality.Semantic.DeepEqual(before, status) {
+	if !p.postponed && equality.Semantic.DeepEqual(before, status) {
 		return nil
 	}
 	// Most requests are past this in a moment, and each write costs the API server more than an install's objects do.

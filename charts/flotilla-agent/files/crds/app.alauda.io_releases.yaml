@@ -69,6 +69,7 @@ spec:
                 description: Version is the revision number.
                 type: integer
             type: object
+            x-kubernetes-map-type: atomic
           status:
             description: Status is how it went.
             properties:
@@ -95,6 +96,7 @@ spec:
                   or failed.
                 type: string
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object

@@ -967,6 +967,7 @@ spec:
                 description: Version is the chart version in use.
                 type: string
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object
@@ -1934,6 +1935,7 @@ spec:
                 description: Version is the chart version in use.
                 type: string
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object

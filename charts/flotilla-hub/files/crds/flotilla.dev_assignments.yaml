@@ -264,6 +264,7 @@ spec:
             - intent
             - owner
             type: object
+            x-kubernetes-map-type: atomic
           status:
             description: Status is what the agent did about it.
             properties:
@@ -323,6 +324,7 @@ spec:
                 format: int32
                 type: integer
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object

@@ -43,6 +43,8 @@ const (
 )
 
 // HelmRequestStatus says how far each cluster has come.
+//
+// +structType=atomic
 type HelmRequestStatus struct {
 	// ObservedGeneration is the generation that the rest of the status is about.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`

@@ -20,6 +20,8 @@ type Release struct {
 }
 
 // ReleaseSpec is what was installed. Each data field is JSON, then gzip, then base64.
+//
+// +structType=atomic
 type ReleaseSpec struct {
 	// Name is the release's name.
 	Name string `json:"name,omitempty"`
@@ -36,6 +38,8 @@ type ReleaseSpec struct {
 }
 
 // ReleaseStatus is how a revision went. Times are RFC 3339, or empty when unset.
+//
+// +structType=atomic
 type ReleaseStatus struct {
 	// FirstDeployed is when the release was first installed.
 	// +optional

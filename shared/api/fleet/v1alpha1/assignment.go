@@ -39,6 +39,8 @@ const (
 )
 
 // AssignmentSpec is what the hub wants.
+//
+// +structType=atomic
 type AssignmentSpec struct {
 	// Cluster is the FleetCluster's name.
 	Cluster string `json:"cluster"`
@@ -155,6 +157,8 @@ const (
 )
 
 // AssignmentStatus is what the agent did.
+//
+// +structType=atomic
 type AssignmentStatus struct {
 	// ObservedGeneration is the generation that the phase is about.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
