@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"flotilla.dev/hub/internal/partial"
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
@@ -84,7 +85,8 @@ func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
 		}
 		return requests
 	})
-	builder := ctrl.NewControllerManagedBy(manager).For(&fleet.FleetCluster{}).
+	r := &reconciler{Options: options, client: manager.GetClient(), live: manager.GetAPIReader(), events: manager.GetEventRecorder("flotilla-hub")}
+	builder := ctrl.NewControllerManagedBy(manager).For(&fleet.FleetCluster{}).WithEventFilter(predicate.Funcs{UpdateFunc: r.isNews}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
 		WatchesRawSource(&wake.Source[ctrl.Request]{Initial: []ctrl.Request{{NamespacedName: client.ObjectKey{Name: fleet.GlobalCluster}}}})
 	for _, kind := range append(madeKinds(), partial.Secret.New()) {
@@ -99,9 +101,7 @@ func Setup(ctx context.Context, manager ctrl.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
-	return builder.Complete(&reconciler{
-		Options: options, client: manager.GetClient(), live: manager.GetAPIReader(), events: manager.GetEventRecorder("flotilla-hub"),
-	})
+	return builder.Complete(r)
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

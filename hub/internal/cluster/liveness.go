@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/text"
@@ -29,6 +31,7 @@ type heartbeats struct {
 type heartbeat struct {
 	renewTime time.Time
 	heard     time.Time
+	fromOwner bool
 }
 
 // lastHeard notes the Lease's state. A hub that has just started gives a cluster that was alive a full period.
@@ -39,12 +42,33 @@ func (h *heartbeats) lastHeard(cluster string, renewTime time.Time, fromOwner, w
 	if !known && wasAlive || known && fromOwner && !beat.renewTime.Equal(renewTime) {
 		beat.heard = time.Now()
 	}
-	beat.renewTime = renewTime
+	beat.renewTime, beat.fromOwner = renewTime, fromOwner
 	if h.byCluster == nil {
 		h.byCluster = map[string]heartbeat{}
 	}
 	h.byCluster[cluster] = beat
 	return beat.heard
+}
+
+// isNews notes a heartbeat that only comes on time, and spares it a pass. One is due before the cluster falls silent.
+func (r *reconciler) isNews(e event.UpdateEvent) bool {
+	before, isLease := e.ObjectOld.(*coordinationv1.Lease)
+	if !isLease {
+		return true
+	}
+	lease := e.ObjectNew.(*coordinationv1.Lease)
+	if holderOf(before) != holderOf(lease) || !maps.Equal(before.Annotations, lease.Annotations) || !maps.Equal(before.Labels, lease.Labels) {
+		return true
+	}
+	r.beats.mu.Lock()
+	defer r.beats.mu.Unlock()
+	cluster, renewTime := lease.Labels[labelCluster], ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time
+	beat := r.beats.byCluster[cluster]
+	if !beat.fromOwner || time.Since(beat.heard) > r.SilentAfter/2 || beat.renewTime.Equal(renewTime) {
+		return true
+	}
+	r.beats.byCluster[cluster] = heartbeat{renewTime, time.Now(), true}
+	return false
 }
 
 func (h *heartbeats) forget(cluster string) {
