@@ -205,7 +205,7 @@ func get(ctx context.Context, plain *http.Client, target *url.URL, limit int64, 
 	case status != http.StatusOK:
 		return Download{}, fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
 	}
-	body, err := readLimited(ctx, origin(target), response.Body, limit)
+	body, err := readLimited(response.Body, limit)
 	return Download{Body: body, Validators: validatorsOf(response.Header)}, err
 }
 

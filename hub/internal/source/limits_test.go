@@ -1,55 +1,33 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"testing/synctest"
 )
 
-// gate is a reader that counts who has reached it, and ends when it is opened.
-type gate struct {
-	reached atomic.Int32
-	open    chan struct{}
-}
-
-func (g *gate) Read([]byte) (int, error) {
-	g.reached.Add(1)
-	<-g.open
-	return 0, io.EOF
-}
-
-func TestLargeDownloadsTakeTurns(t *testing.T) {
-	const downloads = 12
-	for servers, atOnce := range map[int]int32{1: 1, downloads: maxLarge} {
-		synctest.Test(t, func(t *testing.T) {
-			rest, errs := &gate{open: make(chan struct{})}, make(chan error, downloads)
-			for i := range downloads {
-				go func() {
-					body := io.MultiReader(strings.NewReader(strings.Repeat("x", smallDownload)), rest)
-					_, err := readLimited(t.Context(), fmt.Sprint(i%servers), body, 2*smallDownload)
-					errs <- err
-				}()
-			}
-			synctest.Wait()
-			if got := rest.reached.Load(); got != atOnce {
-				t.Errorf("%d downloads from %d servers go on at once, want %d", got, servers, atOnce)
-			}
-			small, err := readLimited(t.Context(), "0", strings.NewReader("small"), smallDownload)
-			close(rest.open)
-			for range downloads {
-				err = errors.Join(err, <-errs)
-			}
-			if err != nil || string(small) != "small" {
-				t.Errorf("got %q and %v", small, err)
-			}
-		})
+func TestAnEndlessDownloadCostsNoMemory(t *testing.T) {
+	const limit = 32 << 20
+	endless := rand.NewChaCha8([32]byte{})
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := readLimited(endless, limit)
+	runtime.ReadMemStats(&after)
+	if spent := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), "limit of 32 MiB") || spent > limit/4 {
+		t.Errorf("got %v after %d bytes", err, spent)
+	}
+	for _, size := range []int{0, smallDownload - 1, smallDownload, 2 * smallDownload} {
+		want := make([]byte, size)
+		_, _ = endless.Read(want)
+		if got, err := readLimited(bytes.NewReader(want), 2*smallDownload); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%d bytes came as %d: %v", size, len(got), err)
+		}
 	}
 }
 

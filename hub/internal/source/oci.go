@@ -131,14 +131,16 @@ func (r *Registry) Pull(ctx context.Context, layer ocispec.Descriptor) ([]byte, 
 	if layer.Size > chartarchive.MaxPacked {
 		return nil, r.explain(fmt.Errorf("the chart is larger than the limit of %d MiB", chartarchive.MaxPacked>>20))
 	}
-	if layer.Size > smallDownload {
-		end, err := awaitLargeTurn(ctx, r.repository.Reference.Registry)
-		if err != nil {
-			return nil, r.explain(err)
-		}
-		defer end()
+	body, err := r.repository.Blobs().Fetch(ctx, layer)
+	if err != nil {
+		return nil, r.explain(err)
 	}
-	archive, err := content.FetchAll(ctx, r.repository.Blobs(), layer)
+	defer body.Close()
+	verified := content.NewVerifyReader(body, layer)
+	archive, err := readLimited(verified, chartarchive.MaxPacked)
+	if err == nil {
+		err = verified.Verify()
+	}
 	return archive, r.explain(err)
 }
 

@@ -17,12 +17,9 @@ import (
 	"flotilla.dev/hub/internal/landscape/dataflow"
 	"flotilla.dev/hub/internal/landscape/job"
 	"flotilla.dev/hub/internal/landscape/scope"
-	"flotilla.dev/hub/internal/turns"
 	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
 	"flotilla.dev/shared/worker"
 )
-
-const workers = 8
 
 // reconciler reads through a client that is never behind the hub's own writes, since order depends on what
 // siblings have done a moment ago.
@@ -31,13 +28,12 @@ type reconciler struct {
 	cached    client.Reader
 	renderers *worker.Pool
 	maxSubs   int
-	// workers keeps half of them from any one namespace, whose blueprints may each run to the time limit.
-	workers *turns.ByKey
+	shares    *shares
 }
 
 // Setup adds the controller to a manager. MaxSubs bounds the sub-installations of a namespace.
 func Setup(manager ctrl.Manager, store scope.Store, renderers *worker.Pool, maxSubs int) error {
-	r := &reconciler{store, manager.GetCache(), renderers, maxSubs, turns.New(workers/2, time.Second)}
+	r := &reconciler{store, manager.GetCache(), renderers, maxSubs, &shares{held: map[string]int{}}}
 	return ctrl.NewControllerManagedBy(manager).For(&ls.Installation{}).
 		Watches(&ls.Execution{}, &handler.EnqueueRequestForObject{}).
 		Watches(&ls.Installation{}, handler.EnqueueRequestsFromMapFunc(r.waiters)).
@@ -88,11 +84,10 @@ type pass struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, item ctrl.Request) (ctrl.Result, error) {
-	endTurn, busy := r.workers.Take(ctx, item.Namespace)
-	if busy != nil {
-		return ctrl.Result{RequeueAfter: wait.Jitter(time.Second, 1)}, nil
+	if !r.shares.take(item.Namespace) {
+		return ctrl.Result{RequeueAfter: wait.Jitter(50*time.Millisecond, 1)}, nil
 	}
-	defer endTurn()
+	defer r.shares.giveBack(item.Namespace)
 	p := &pass{reconciler: r, inst: &ls.Installation{}}
 	if err := r.Client.Get(ctx, item.NamespacedName, p.inst); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
