@@ -49,7 +49,7 @@ func ServeIfChild(handlers func(*Parent) Handlers) {
 	// Helm prints values through the standard logger.
 	log.SetOutput(io.Discard)
 	debug.SetMaxStack(maxStack)
-	// A child keeps next to nothing between calls, so at the default it would collect several times in each.
+	// A child keeps little between calls, so at the default it would collect several times in each.
 	debug.SetGCPercent(300)
 	debug.SetMemoryLimit(memory / 2)
 	limitMemory(memory)

@@ -135,7 +135,7 @@ func (t *task) step(current context.Context, assignment *fleet.Assignment, repor
 	}
 	switch {
 	case calledOff(spec) && spec.Helm != nil:
-		return done, t.installer.Settle(t.ctx, helm.Request{HelmWork: *spec.Helm})
+		return done, t.installer.Settle(t.ctx, helm.Request{HelmWork: *spec.Helm, Owner: spec.Owner})
 	case settled || calledOff(spec):
 		return done, nil
 	case part != "":

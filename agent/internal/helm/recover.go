@@ -3,7 +3,6 @@ package helm
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"helm.sh/helm/v3/pkg/release"
 
@@ -17,21 +16,21 @@ func (e *Engine) Recover(ctx context.Context) error {
 	for _, key := range pending {
 		var request Request
 		request.Namespace, request.ReleaseName = key.Namespace, key.Name
-		err = errors.Join(err, e.Settle(ctx, request))
+		err = errors.Join(err, e.closePending(ctx, request, func(owner string) bool { return owner != "" }))
 	}
 	return err
 }
 
-// Settle is Recover for one release, whose work has been called off.
+// Settle is Recover for one owner's work that has been called off.
 func (e *Engine) Settle(ctx context.Context, request Request) error {
+	return e.closePending(ctx, request, func(owner string) bool { return owner == request.Owner.String() })
+}
+
+func (e *Engine) closePending(ctx context.Context, request Request, of func(owner string) bool) error {
 	_, err := e.do(ctx, request, func(r *run) (Result, error) {
-		ownPending := func(revision *releasestore.Revision) bool {
-			return revision.Owner != "" && revision.Info.Status.IsPending()
-		}
-		if !slices.ContainsFunc(r.history.Revisions(), ownPending) {
-			return Result{}, nil
-		}
-		return Result{}, r.close(ownPending)
+		return Result{}, r.close(func(revision *releasestore.Revision) bool {
+			return of(revision.Owner) && revision.Info.Status.IsPending()
+		})
 	})
 	return err
 }

@@ -5,12 +5,15 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/mitchellh/copystructure"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/lru"
+
+	"flotilla.dev/shared/yamlsize"
 )
 
 // Releases come in batches that share a chart, so both sides of the pipe keep a few small ones.
@@ -47,7 +50,10 @@ func loadArchive(archive []byte) (*chart.Chart, error) {
 
 func weight(c *chart.Chart) (size int) {
 	for _, file := range c.Raw {
-		size += len(file.Data)
+		// Helm parses some files of the top folder, and keeps them with their aliases expanded.
+		if size += len(file.Data); !strings.Contains(file.Name, "/") {
+			size += yamlsize.Expanded(file.Data)
+		}
 	}
 	for _, subchart := range c.Dependencies() {
 		size += weight(subchart)
