@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -71,8 +72,15 @@ func (s *scene) settled(cluster, release string) error {
 		ifFailed(!regexp.MustCompile(`^(\d+:(superseded|failed) )*\d+:deployed$`).MatchString(all), fmt.Sprintf("the history of %s on %s is %q", release, cluster, all)))
 }
 
+// TestCrashes is the longest test and has a fleet of its own, so it does not wait for those that run alone.
 func TestCrashes(t *testing.T) {
+	var running sync.WaitGroup
+	running.Go(func() { t.Run("killing", crashes) })
 	t.Parallel()
+	running.Wait()
+}
+
+func crashes(t *testing.T) {
 	own := ownFleet(t, 1)
 	t.Run("at each write of Helm", func(t *testing.T) { killedAtEachWrite(newSceneIn(t, own), true) })
 	// Without hooks, a pending revision is stored in another way.
@@ -92,14 +100,14 @@ func killedAtEachWrite(s *scene, withHooks bool) {
 	}
 	archive := s.server.URL + s.publish("web", "1.0.0", chart)
 	counts := func(r *http.Request) bool { return isWork(r) && !strings.Contains(r.URL.Path, "/leases/") }
-	crashes := 0
+	kills := 0
 	for n, more := int64(1), true; more; n++ {
 		name, uids := fmt.Sprint("w", n), map[types.UID]bool{}
 		more = false
 		step := func(do func(), check func() error) {
 			s.Helper()
 			if s.crashing("agent/c1", n, counts, do, check) {
-				more, crashes = true, crashes+1
+				more, kills = true, kills+1
 			}
 		}
 		runs := func(message string) func() error {
@@ -119,34 +127,31 @@ func killedAtEachWrite(s *scene, withHooks bool) {
 		s.must(equal("what is left", s.kubectl("c1", "get", "rel,secrets,deployments", "-n", s.ns, "-o", "name"), ""))
 		s.must(s.theySay(name, "-"))
 	}
-	s.Log("the agent was killed", crashes, "times")
-	s.must(ifFailed(crashes < 20, "too few writes were seen"))
+	s.Log("the agent was killed", kills, "times")
+	s.must(ifFailed(kills < 20, "too few writes were seen"))
 }
 
-// hubKilledAtEachWrite publishes a newer version while the hub is down, which an empty version must not move to.
+// hubKilledAtEachWrite changes what the chart's address gives while the hub is down, which must not reach a cluster.
 func hubKilledAtEachWrite(s *scene) {
 	ofRequests := regexp.MustCompile(`/helmrequests/n|/assignments$|/controllerrevisions$|/secrets$`)
 	for n, crashed := int64(1), true; crashed; n++ {
 		name := fmt.Sprint("n", n)
-		s.publish(name, "1.0.0", noteChart)
+		s.server.Put("/"+name, pack(s, name, "1.0.0", noteChart))
 		crashed = s.crashing("hub", n, func(r *http.Request) bool { return isWork(r) && ofRequests.MatchString(r.URL.Path) }, func() {
-			s.request(name, "chart: $NS/"+name+", clusterName: c1")
+			s.request(name, "clusterName: c1, source: {http: {url: "+s.server.URL+"/"+name+"}}")
 			s.eventually(func() error {
 				_, down := s.world.PID("hub")
 				return ifFailed(down == nil && s.isReady(name) != nil, "the hub is at work")
 			})
-			if !slices.ContainsFunc(s.assignments(), func(a fleet.Assignment) bool { return a.Spec.Owner.Name == name }) {
-				return
+			if slices.ContainsFunc(s.assignments(), func(a fleet.Assignment) bool { return a.Spec.Owner.Name == name }) {
+				s.server.Put("/"+name, pack(s, name, "2.0.0", noteChart))
 			}
-			// The hub must find the new version first, so the request is kept from it until then.
-			s.annotate(name, appv1.AnnotationNoSync, "true")
-			s.must(s.world.Restart(s.ctx, "hub"))
-			s.publish(name, "2.0.0", noteChart)
-			s.annotate(name, appv1.AnnotationNoSync, "false")
 		}, func() error { return s.isReady(name) })
 		s.must(s.world.Restart(s.ctx, "hub"))
 		s.barrier("c1")
-		s.must(errors.Join(s.history("c1", name, "1:deployed"), s.says("c1", name, "version", "1.0.0"), equal("its version", s.get(name).Status.Version, "1.0.0")))
+		status := s.get(name).Status
+		s.must(errors.Join(s.history("c1", name, "1:deployed"), s.says("c1", name, "version", "1.0.0"),
+			equal("its version", status.Version, "1.0.0"), equal("its revision", status.Revision, 1)))
 		s.must(ifFailed(!crashed && n < 5, "too few writes were seen"))
 	}
 }

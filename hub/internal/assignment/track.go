@@ -25,6 +25,8 @@ type Track struct {
 	Failure string `json:"failure,omitempty"`
 	// Preview says that the Assignment only asks the agent what the revision would change. It stays suspended.
 	Preview bool `json:"preview,omitempty"`
+	// Pin is the key of a pinned chart that the request's status may not have yet.
+	Pin string `json:"pin,omitempty"`
 	// Targets identifies the choice of clusters that last included this one.
 	Targets string `json:"targets,omitempty"`
 }

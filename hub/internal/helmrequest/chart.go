@@ -89,6 +89,9 @@ func (p *pass) chartKey() string {
 func (p *pass) resolveChart(ctx context.Context) (fleet.ChartRef, error) {
 	version, pinned := p.request.Spec.Version, p.request.Status.Chart
 	follows := p.hasVersions() && index.IsRange(version)
+	if first := p.firstAssignment(); first != nil {
+		pinned = &appv1.PinnedChart{ChartRef: first.Spec.Helm.Chart, Key: p.chartKey()}
+	}
 	if pinned == nil && version == "" {
 		// Captain leaves the version that it resolved, and no pin.
 		version = p.request.Status.Version

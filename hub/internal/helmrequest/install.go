@@ -29,7 +29,6 @@ type target struct {
 }
 
 func (t *target) installed() bool {
-
 	return t.current != nil && t.current.Spec.Intent == fleet.IntentPresent && !t.track.Preview
 }
 
@@ -52,7 +51,7 @@ func (p *pass) desired(t *target, e *edition, v variant) *assignment.Desired {
 			d.Track.Good, d.Track.GoodChart = t.track.Revision, t.current.Spec.Helm.Chart
 		}
 	}
-	d.Track.Revision, d.Track.Targets = e.number, p.targetsHash()
+	d.Track.Revision, d.Track.Targets, d.Track.Pin = e.number, p.targetsHash(), ""
 	return d
 }
 
@@ -76,7 +75,7 @@ func (p *pass) prepare(ctx context.Context, t *target, wanted *edition, rivals [
 	}
 	t.wanted = p.desired(t, wanted, t.values)
 	t.wanted.Spec.Helm.Chart, t.wanted.Spec.Helm.KeepVersion = chart, keepVersion
-	t.wanted.Track.Failed, t.wanted.Track.Failure = 0, ""
+	t.wanted.Track.Failed, t.wanted.Track.Failure, t.wanted.Track.Pin = 0, "", p.pinForAssignment()
 	// Dependencies hold back changes, and never a release that has these values already.
 	if t.changedBy(t.wanted) {
 		if t.held = gate(t.cluster); p.request.Status.Rollout != nil && (!t.installed() || t.track.Revision != wanted.number) {

@@ -135,7 +135,7 @@ func (p *pass) number(ctx context.Context, e *edition, status *appv1.HelmRequest
 				next.Number, next.Created, status.Revisions = newest.Number, newest.Created, status.Revisions[:count-1]
 			}
 		}
-	} else {
+	} else if p.firstAssignment() == nil {
 		// A restore may have brought back the Assignments without the status.
 		for _, a := range p.owned {
 			next.Number = max(next.Number, assignment.TrackOf(a).Revision+1)
@@ -161,14 +161,6 @@ func (p *pass) stillNeeded(revisions []appv1.Revision) []appv1.Revision {
 		needed[stage.Revision] = true
 	}
 	return slices.DeleteFunc(revisions, func(kept appv1.Revision) bool { return !needed[kept.Number] })
-}
-
-// mayPostpone reports whether the first revision can wait for the next status write. With one cluster there is no
-// other to differ from, and after a crash its Assignment has the chart.
-func (p *pass) mayPostpone() bool {
-	status := &p.request.Status
-	return namedTarget(p.request) != "" && p.request.Generation == 1 && p.request.Spec.Rollout == nil &&
-		(p.postponed || status.Phase == "" && status.Chart == nil && len(p.owned) == 0)
 }
 
 // record stores the choice of chart and revision before any cluster gets it, so that a crash cannot give two
