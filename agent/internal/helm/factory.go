@@ -35,7 +35,7 @@ type factory struct{ run *run }
 
 // ToRESTConfig returns a new config each time, because the builder writes into it.
 func (f factory) ToRESTConfig() (*rest.Config, error) {
-	return &rest.Config{Host: f.run.host, Transport: boundTransport{f.run}, QPS: -1, WarningHandler: rest.NoWarnings{}}, nil
+	return &rest.Config{Host: f.run.host, Transport: boundTransport(f), QPS: -1, WarningHandler: rest.NoWarnings{}}, nil
 }
 
 func (f factory) ToRESTMapper() (meta.RESTMapper, error) { return f.run.discovery.Mapper() }
