@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appv1alpha1 "flotilla.dev/shared/api/app/v1alpha1"
+	"flotilla.dev/shared/helmsecret"
 	"flotilla.dev/shared/text"
 )
 
@@ -34,7 +35,7 @@ func Open(ctx context.Context, c client.Client, namespace, name string) (*Histor
 		secrets  corev1.SecretList
 	)
 	for _, list := range []client.ObjectList{&releases, &secrets} {
-		if err := c.List(ctx, list, client.InNamespace(namespace), client.MatchingLabels{"owner": "helm", "name": name}); err != nil {
+		if err := c.List(ctx, list, client.InNamespace(namespace), client.MatchingLabels(helmsecret.Selector(name))); err != nil {
 			return nil, fmt.Errorf("reading the history of release %s/%s: %w", namespace, name, err)
 		}
 	}

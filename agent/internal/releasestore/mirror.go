@@ -13,14 +13,12 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"flotilla.dev/shared/helmsecret"
 )
 
-const (
-	helmSecretType = "helm.sh/release.v1"
-	helmSecretKey  = "release"
-	// AnnotationMirror marks a Helm Secret that the agent wrote last. The Helm CLI drops it when it writes one.
-	AnnotationMirror = "flotilla.dev/mirror"
-)
+// AnnotationMirror marks a Helm Secret that the agent wrote last. The Helm CLI drops it when it writes one.
+const AnnotationMirror = "flotilla.dev/mirror"
 
 var errTooLarge = errors.New("too large for a Helm Secret")
 
@@ -80,10 +78,7 @@ func (h *History) writeMirror(ctx context.Context, r *Revision) error {
 		return err
 	}
 	old := h.secrets[r.Version]
-	secret := &corev1.Secret{
-		ObjectMeta: h.objectMeta(r, old != nil), Type: helmSecretType,
-		Data: map[string][]byte{helmSecretKey: base64.StdEncoding.AppendEncode(nil, packed)},
-	}
+	secret := helmsecret.New(h.objectMeta(r, old != nil), packed)
 	secret.Annotations[AnnotationMirror] = "true"
 	if old == nil {
 		err = h.client.Create(ctx, secret)
@@ -143,7 +138,7 @@ func (h *History) absorb(ctx context.Context, secrets []corev1.Secret) error {
 			continue
 		}
 		record := helmRecord{Content: &Content{}}
-		packed, err := base64.StdEncoding.AppendDecode(nil, secret.Data[helmSecretKey])
+		packed, err := helmsecret.Packed(secret)
 		if err == nil {
 			err = decodeJSON(packed, &record)
 		}

@@ -14,12 +14,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	appv1alpha1 "flotilla.dev/shared/api/app/v1alpha1"
+	"flotilla.dev/shared/helmsecret"
 	"flotilla.dev/shared/text"
 )
 
 // Annotations of a Release. They are not in its spec, which an older CRD would prune.
 const (
-	annotationOwner       = "flotilla.dev/owner"
+	annotationOwner       = helmsecret.AnnotationOwner
 	annotationFingerprint = "flotilla.dev/fingerprint"
 	annotationDetails     = "flotilla.dev/details"
 	annotationOverflow    = "flotilla.dev/overflow"
@@ -142,12 +143,10 @@ func (h *History) Content(ctx context.Context, r *Revision) (*Content, error) {
 	return content, nil
 }
 
-func (h *History) key(version int) string {
-	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", h.name, version)
-}
+func (h *History) key(version int) string { return helmsecret.Name(h.name, version) }
 
 func (h *History) objectMeta(r *Revision, exists bool) metav1.ObjectMeta {
-	labels := map[string]string{"name": h.name, "owner": "helm", "status": r.Info.Status.String(), "version": strconv.Itoa(r.Version)}
+	labels := helmsecret.Labels(h.name, r.Version, r.Info.Status.String())
 	maps.Copy(labels, r.labels)
 	stamp := "createdAt"
 	if exists || !r.Info.Status.IsPending() {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,6 +22,7 @@ import (
 
 	fleet "flotilla.dev/shared/api/fleet/v1alpha1"
 	"flotilla.dev/shared/chartfs"
+	"flotilla.dev/shared/helmsecret"
 	"flotilla.dev/shared/ownership"
 )
 
@@ -64,14 +64,10 @@ func (a *agentInstall) record() (*corev1.Secret, error) {
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
 	err := errors.Join(json.NewEncoder(zip).Encode(a.release), zip.Close())
-	return &corev1.Secret{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: agentNamespace, Name: fmt.Sprintf("sh.helm.release.v1.%s.v%d", chartfs.Agent, a.release.Version),
-			Labels: map[string]string{"owner": "helm", "name": chartfs.Agent, "status": "deployed", "version": strconv.Itoa(a.release.Version)},
-		},
-		Type: "helm.sh/release.v1", Data: map[string][]byte{"release": base64.StdEncoding.AppendEncode(nil, packed.Bytes())},
-	}, err
+	return helmsecret.New(metav1.ObjectMeta{
+		Namespace: agentNamespace, Name: helmsecret.Name(chartfs.Agent, a.release.Version),
+		Labels: helmsecret.Labels(chartfs.Agent, a.release.Version, a.release.Info.Status.String()),
+	}, packed.Bytes()), err
 }
 
 func (a *agentInstall) print(out io.Writer) error {
@@ -89,12 +85,12 @@ func (a *agentInstall) print(out io.Writer) error {
 // followHistory numbers the release after those that the cluster has, and reports whether a request manages its agent.
 func (a *agentInstall) followHistory(ctx context.Context, target connection) (managed bool, err error) {
 	var history corev1.SecretList
-	if err := target.List(ctx, &history, client.InNamespace(agentNamespace), client.MatchingLabels{"owner": "helm", "name": chartfs.Agent}); err != nil {
+	if err := target.List(ctx, &history, client.InNamespace(agentNamespace), client.MatchingLabels(helmsecret.Selector(chartfs.Agent))); err != nil {
 		return false, err
 	}
 	for _, revision := range history.Items {
 		if version, _ := strconv.Atoi(revision.Labels["version"]); version >= a.release.Version {
-			a.release.Version, managed = version+1, revision.Annotations["flotilla.dev/owner"] != ""
+			a.release.Version, managed = version+1, revision.Annotations[helmsecret.AnnotationOwner] != ""
 		}
 	}
 	return managed && agentGeneration(ctx, target) > 0, nil
