@@ -161,7 +161,8 @@ func (r *run) configuration(objects kube.Interface, store driver.Driver) (*actio
 // runHelm never gives Helm a context to cancel, since Helm would return and carry on writing.
 // The action ends when its requests and waits fail.
 func (r *run) runHelm(next step, rendered *render.Output, objects *kubeClient, store driver.Driver) error {
-	config, err := r.configuration(objects, store)
+	stand := standIn{store, rendered}
+	config, err := r.configuration(objects, stand)
 	if err != nil {
 		return err
 	}
@@ -169,8 +170,8 @@ func (r *run) runHelm(next step, rendered *render.Output, objects *kubeClient, s
 	if next == stepUpgrade {
 		upgrade := action.NewUpgrade(config)
 		upgrade.Namespace, upgrade.Timeout, upgrade.TakeOwnership = r.Namespace, r.Timeout.Duration, r.ForceAdopt
-		upgrade.PostRenderer, upgrade.ResetValues = fixedManifest(rendered.Manifest), true
-		_, err = upgrade.Run(r.ReleaseName, standIn(rendered), r.Payload.Values)
+		upgrade.PostRenderer, upgrade.ResetValues = stand, true
+		_, err = upgrade.Run(r.ReleaseName, stand.chart(), r.Payload.Values)
 		return err
 	}
 	// An install prunes nothing, so what failed attempts left goes first.
@@ -181,8 +182,8 @@ func (r *run) runHelm(next step, rendered *render.Output, objects *kubeClient, s
 	}
 	install := action.NewInstall(config)
 	install.Namespace, install.Timeout, install.TakeOwnership = r.Namespace, r.Timeout.Duration, r.ForceAdopt
-	install.PostRenderer, install.ReleaseName, install.Replace = fixedManifest(rendered.Manifest), r.ReleaseName, true
-	_, err = install.Run(standIn(rendered), r.Payload.Values)
+	install.PostRenderer, install.ReleaseName, install.Replace = stand, r.ReleaseName, true
+	_, err = install.Run(stand.chart(), r.Payload.Values)
 	return err
 }
 

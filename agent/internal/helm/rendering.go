@@ -1,13 +1,10 @@
 package helm
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
-	"strings"
 
-	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -92,26 +89,4 @@ func (r *run) maskSecret(secret runtime.Unstructured) {
 		plain, _ := base64.StdEncoding.DecodeString(encoded) // the API server sends valid base64
 		r.secrets.Add(string(plain))
 	}
-}
-
-// standIn returns a chart that yields the rendered hooks and notes without running any of the user's
-// templates. Helm's actions insist on rendering, and get the manifest through fixedManifest.
-func standIn(rendered *render.Output) *chart.Chart {
-	literal := strings.NewReplacer("{{", `{{"{{"}}`)
-	texts := map[string]string{"templates/NOTES.txt": literal.Replace(rendered.Notes)}
-	for _, hook := range rendered.Hooks {
-		texts[strings.TrimPrefix(hook.Path, rendered.Metadata.Name+"/")] += "---\n" + literal.Replace(hook.Manifest) + "\n"
-	}
-	c := &chart.Chart{Metadata: &chart.Metadata{APIVersion: chart.APIVersionV2, Name: rendered.Metadata.Name, Version: rendered.Metadata.Version}}
-	for name, text := range texts {
-		c.Templates = append(c.Templates, &chart.File{Name: name, Data: []byte(text)})
-	}
-	return c
-}
-
-// fixedManifest is a post-renderer that gives Helm a manifest rendered elsewhere.
-type fixedManifest string
-
-func (m fixedManifest) Run(*bytes.Buffer) (*bytes.Buffer, error) {
-	return bytes.NewBufferString(string(m)), nil
 }
