@@ -3,7 +3,6 @@ package releasestore
 import (
 	"bytes"
 	"compress/flate"
-	"crypto/sha256"
 	"encoding/binary"
 	"hash/crc32"
 	"sync"
@@ -15,7 +14,7 @@ import (
 // once, and spliced into each gzip stream: deflate blocks that end in a flush may follow each other.
 
 const (
-	rememberedCharts   = 16
+	rememberedCharts   = 8
 	maxRememberedChart = 1 << 20
 )
 
@@ -57,12 +56,12 @@ func deflateChart(chart []byte) piece {
 	if len(chart) > maxRememberedChart {
 		return deflate(chart)
 	}
-	key := sha256.Sum256(chart)
-	if known, found := deflatedCharts.Get(key); found {
-		return piece{chart, known.([]byte)}
+	key := crc32.ChecksumIEEE(chart)
+	if known, found := deflatedCharts.Get(key); found && bytes.Equal(known.(piece).plain, chart) {
+		return known.(piece)
 	}
 	made := deflateWith(newWriter(flate.DefaultCompression), chart)
-	deflatedCharts.Add(key, made.deflated)
+	deflatedCharts.Add(key, made)
 	return made
 }
 

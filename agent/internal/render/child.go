@@ -44,6 +44,11 @@ func renderChart(in Input, lookup Lookup) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Resolving dependencies rewrites the chart, and drops those that the values turn off.
+	variesWithValues := loaded.Metadata.Dependencies != nil
+	if err := chartutil.ProcessDependenciesWithMerge(loaded, in.Values); err != nil {
+		return nil, err
+	}
 	values, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, in.Values, in.Release, in.Capabilities, true)
 	if err != nil {
 		return nil, err
@@ -61,11 +66,13 @@ func renderChart(in Input, lookup Lookup) (*Output, error) {
 	if in.WantValues {
 		out.Values = coalesced
 	}
-	if out.Chart, err = json.Marshal(loaded); err != nil {
-		return nil, err
-	}
-	if out.ChartHash = blob.Digest(out.Chart); out.ChartHash == in.KnownChart {
-		out.Chart = nil
+	if out.ChartHash = in.KnownChart; in.KnownChart == "" || variesWithValues {
+		if out.Chart, err = json.Marshal(loaded); err != nil {
+			return nil, err
+		}
+		if out.ChartHash = blob.Digest(out.Chart); out.ChartHash == in.KnownChart {
+			out.Chart = nil
+		}
 	}
 	for _, crd := range loaded.CRDObjects() {
 		out.CRDs = append(out.CRDs, string(crd.File.Data))
@@ -111,7 +118,7 @@ func load(in Input) (*chart.Chart, error) {
 	if wanted := loaded.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, cluster) {
 		return nil, fmt.Errorf("chart %s needs Kubernetes %s, and this cluster runs %s", loaded.Name(), wanted, cluster)
 	}
-	return loaded, chartutil.ProcessDependenciesWithMerge(loaded, in.Values)
+	return loaded, nil
 }
 
 // assemble sorts rendered files into notes, hooks and the manifest, in the form that Helm gives them.

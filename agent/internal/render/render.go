@@ -29,7 +29,7 @@ type Input struct {
 	Capabilities *chartutil.Capabilities
 	// SkipSchema skips values.schema.json, and WantValues asks for Output.Values.
 	SkipSchema, WantValues bool
-	// KnownChart is the hash of an Output.Chart that need not be sent again. Chart sets it.
+	// KnownChart is the hash of an Output.Chart of this archive, which need not be sent again. Chart sets it.
 	KnownChart string
 }
 
