@@ -13,10 +13,9 @@ import (
 // family returns a process and its children.
 func family(pid int) []string {
 	all := []string{strconv.Itoa(pid)}
-	for _, path := range got(filepath.Glob("/proc/[0-9]*")) {
-		if fields := statOf(filepath.Base(path)); fields != nil && fields[1] == all[0] {
-			all = append(all, filepath.Base(path))
-		}
+	for _, path := range got(filepath.Glob("/proc/" + all[0] + "/task/*/children")) {
+		children, _ := os.ReadFile(path) // the thread may have ended
+		all = append(all, strings.Fields(string(children))...)
 	}
 	return all
 }
