@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -29,20 +30,22 @@ type heartbeats struct {
 }
 
 type heartbeat struct {
+	lease     types.UID
 	renewTime time.Time
 	heard     time.Time
 	fromOwner bool
 }
 
 // lastHeard notes the Lease's state. A hub that has just started gives a cluster that was alive a full period.
-func (h *heartbeats) lastHeard(cluster string, renewTime time.Time, fromOwner, wasAlive bool) time.Time {
+func (h *heartbeats) lastHeard(cluster string, lease *coordinationv1.Lease, fromOwner, wasAlive bool) time.Time {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	beat, known := h.byCluster[cluster]
+	renewTime := renewTimeOf(lease)
 	if !known && wasAlive || known && fromOwner && !beat.renewTime.Equal(renewTime) {
 		beat.heard = time.Now()
 	}
-	beat.renewTime, beat.fromOwner = renewTime, fromOwner
+	beat.lease, beat.renewTime, beat.fromOwner = lease.UID, renewTime, fromOwner
 	if h.byCluster == nil {
 		h.byCluster = map[string]heartbeat{}
 	}
@@ -62,12 +65,13 @@ func (r *reconciler) isNews(e event.UpdateEvent) bool {
 	}
 	r.beats.mu.Lock()
 	defer r.beats.mu.Unlock()
-	cluster, renewTime := lease.Labels[labelCluster], ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time
+	cluster, renewTime := lease.Labels[labelCluster], renewTimeOf(lease)
 	beat := r.beats.byCluster[cluster]
-	if !beat.fromOwner || time.Since(beat.heard) > r.SilentAfter/2 || beat.renewTime.Equal(renewTime) {
+	// An agent can give its Lease the label of another cluster.
+	if beat.lease != lease.UID || !beat.fromOwner || time.Since(beat.heard) > r.SilentAfter/2 || beat.renewTime.Equal(renewTime) {
 		return true
 	}
-	r.beats.byCluster[cluster] = heartbeat{renewTime, time.Now(), true}
+	r.beats.byCluster[cluster] = heartbeat{lease.UID, renewTime, time.Now(), true}
 	return false
 }
 
@@ -75,6 +79,10 @@ func (h *heartbeats) forget(cluster string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.byCluster, cluster)
+}
+
+func renewTimeOf(lease *coordinationv1.Lease) time.Time {
+	return ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time
 }
 
 func holderOf(lease *coordinationv1.Lease) string {
@@ -113,7 +121,7 @@ func (r *reconciler) observeHeartbeat(ctx context.Context, cluster *fleet.FleetC
 		r.events.Eventf(cluster, nil, corev1.EventTypeWarning, fleet.ReasonRefused, "Observe",
 			"another cluster, with UID %s, uses this cluster's token: register each under its own name", holder)
 	}
-	heard := r.beats.lastHeard(cluster.Name, ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time, fromOwner, wasAlive)
+	heard := r.beats.lastHeard(cluster.Name, lease, fromOwner, wasAlive)
 	if left := time.Until(heard.Add(r.SilentAfter)); left > 0 {
 		setReady(metav1.ConditionTrue, fleet.ReasonConnected, "its agent sends heartbeats")
 		return left, nil

@@ -26,6 +26,7 @@ func TestOnlyAPunctualHeartbeatIsSparedItsPass(t *testing.T) {
 		"before the first pass":      {func(s *situation) { s.beat = heartbeat{} }, true},
 		"from another cluster":       {func(s *situation) { s.lease.Spec.HolderIdentity = new("other") }, true},
 		"from another cluster again": {func(s *situation) { s.beat.fromOwner = false }, true},
+		"on another cluster's Lease": {func(s *situation) { s.beat.lease = "other" }, true},
 		"with a new version":         {func(s *situation) { s.lease.Annotations = map[string]string{fleet.LeaseAgentVersion: "2"} }, true},
 		"with another label":         {func(s *situation) { s.lease.Labels["other"] = "label" }, true},
 		"not renewed":                {func(s *situation) { s.lease.Spec.RenewTime.Time = s.beat.renewTime }, true},
