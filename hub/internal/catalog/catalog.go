@@ -125,6 +125,7 @@ func (c *Catalog) fetchUnlessStored(ctx context.Context, server source.Server, a
 	}
 	download, err := c.Fetcher.Get(ctx, server, address, chartarchive.MaxPacked, known)
 	if got := blob.Digest(download.Body); err == nil && digest != "" && got != digest {
+		download.Free()
 		err = wrongDigest(got, digest)
 	}
 	return download, err
@@ -135,6 +136,7 @@ func wrongDigest(got, listed string) error {
 }
 
 func (c *Catalog) storeAndRemember(ctx context.Context, key string, download source.Download) (fleet.ChartRef, error) {
+	defer download.Free()
 	ref, err := c.FromBytes(ctx, download.Body)
 	if err == nil {
 		c.downloads.Add(key, remembered{ref, download.Validators})

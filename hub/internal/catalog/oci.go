@@ -38,6 +38,6 @@ func (c *Catalog) FromOCI(ctx context.Context, oci appv1.OCISource, version stri
 		if err != nil {
 			return fleet.ChartRef{}, err
 		}
-		return c.storeAndRemember(ctx, key, source.Download{Body: archive})
+		return c.storeAndRemember(ctx, key, archive)
 	})
 }

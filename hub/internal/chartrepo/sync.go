@@ -23,7 +23,7 @@ func originOf(repo *appv1beta1.ChartRepo) string {
 	return names.Hash(string(repo.UID), string(repo.Spec.Type), fmt.Sprint(repo.Spec.Source))
 }
 
-// parsing bounds the bytes of index that are being worked on at once, and so the hub's memory.
+// parsing bounds the bytes of index that are being worked on at once, since each takes several times its size.
 var parsing = semaphore.NewWeighted(parsingBudget)
 
 const parsingBudget = 32 << 20
@@ -80,6 +80,7 @@ func (s *syncer) syncIndex(ctx context.Context) error {
 	if err != nil || download.Unchanged {
 		return err
 	}
+	defer download.Free()
 	if digest := blob.Digest(download.Body); digest != s.status.Revision {
 		weight := min(int64(len(download.Body)), parsingBudget*3/4)
 		if err := parsing.Acquire(ctx, weight); err != nil {
@@ -90,7 +91,7 @@ func (s *syncer) syncIndex(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		download.Body = nil
+		download.Free()
 		if err := s.publish(ctx, listed, digest); err != nil {
 			return err
 		}

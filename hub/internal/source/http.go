@@ -136,14 +136,6 @@ func (b *watchedBody) Close() error {
 // Validators let a server answer that nothing has changed.
 type Validators struct{ ETag, LastModified string }
 
-// Download is the answer to a GET.
-type Download struct {
-	Body []byte
-	Validators
-	// Unchanged says that the caller's validators still hold. There is no body then.
-	Unchanged bool
-}
-
 // Get downloads at most limit bytes from an address, with the server's credentials if it is on that server.
 func (f *Fetcher) Get(ctx context.Context, server Server, address string, limit int64, known Validators) (Download, error) {
 	home, credentials, err := server.parse()
@@ -205,8 +197,9 @@ func get(ctx context.Context, plain *http.Client, target *url.URL, limit int64, 
 	case status != http.StatusOK:
 		return Download{}, fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
 	}
-	body, err := readLimited(response.Body, limit)
-	return Download{Body: body, Validators: validatorsOf(response.Header)}, err
+	download, err := readLimited(ctx, response.Body, limit)
+	download.Validators = validatorsOf(response.Header)
+	return download, err
 }
 
 func validatorsOf(header http.Header) Validators {

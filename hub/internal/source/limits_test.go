@@ -17,7 +17,7 @@ func TestAnEndlessDownloadCostsNoMemory(t *testing.T) {
 	endless := rand.NewChaCha8([32]byte{})
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := readLimited(endless, limit)
+	_, err := readLimited(t.Context(), endless, limit)
 	runtime.ReadMemStats(&after)
 	if spent := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), "limit of 32 MiB") || spent > limit/4 {
 		t.Errorf("got %v after %d bytes", err, spent)
@@ -25,10 +25,29 @@ func TestAnEndlessDownloadCostsNoMemory(t *testing.T) {
 	for _, size := range []int{0, smallDownload - 1, smallDownload, 2 * smallDownload} {
 		want := make([]byte, size)
 		_, _ = endless.Read(want)
-		if got, err := readLimited(bytes.NewReader(want), 2*smallDownload); err != nil || !bytes.Equal(got, want) {
-			t.Errorf("%d bytes came as %d: %v", size, len(got), err)
+		got, err := readLimited(t.Context(), bytes.NewReader(want), 2*smallDownload)
+		if err != nil || !bytes.Equal(got.Body, want) {
+			t.Errorf("%d bytes came as %d: %v", size, len(got.Body), err)
 		}
+		got.Free()
 	}
+}
+
+func TestLargeDownloadsShareABudget(t *testing.T) {
+	const size = inMemoryBudget/2 + 1
+	first, err := readLimited(t.Context(), bytes.NewReader(make([]byte, size)), size)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if inMemory.TryAcquire(size) {
+		t.Fatal("there is room for two")
+	}
+	first.Free()
+	first.Free()
+	if !inMemory.TryAcquire(inMemoryBudget) {
+		t.Fatal("its room was not given back")
+	}
+	inMemory.Release(inMemoryBudget)
 }
 
 func TestCheckoutIsEndedAtItsLimit(t *testing.T) {

@@ -127,19 +127,21 @@ func (r *Registry) resolve(ctx context.Context, version string) (string, error) 
 }
 
 // Pull downloads a layer and checks its digest.
-func (r *Registry) Pull(ctx context.Context, layer ocispec.Descriptor) ([]byte, error) {
+func (r *Registry) Pull(ctx context.Context, layer ocispec.Descriptor) (Download, error) {
 	if layer.Size > chartarchive.MaxPacked {
-		return nil, r.explain(fmt.Errorf("the chart is larger than the limit of %d MiB", chartarchive.MaxPacked>>20))
+		return Download{}, r.explain(fmt.Errorf("the chart is larger than the limit of %d MiB", chartarchive.MaxPacked>>20))
 	}
 	body, err := r.repository.Blobs().Fetch(ctx, layer)
 	if err != nil {
-		return nil, r.explain(err)
+		return Download{}, r.explain(err)
 	}
 	defer body.Close()
 	verified := content.NewVerifyReader(body, layer)
-	archive, err := readLimited(verified, chartarchive.MaxPacked)
+	archive, err := readLimited(ctx, verified, chartarchive.MaxPacked)
 	if err == nil {
-		err = verified.Verify()
+		if err = verified.Verify(); err != nil {
+			archive.Free()
+		}
 	}
 	return archive, r.explain(err)
 }

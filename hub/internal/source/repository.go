@@ -43,6 +43,7 @@ func (f *Fetcher) Versions(ctx context.Context, server Server, chart string) ([]
 	if err != nil {
 		return nil, err
 	}
+	defer download.Free()
 	parsed, err := index.Parse(download.Body, chart)
 	if err != nil {
 		return nil, err
