@@ -8,7 +8,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -18,6 +17,7 @@ import (
 	"flotilla.dev/hub/internal/landscape/job"
 	"flotilla.dev/hub/internal/landscape/scope"
 	ls "flotilla.dev/shared/api/landscaper/v1alpha1"
+	"flotilla.dev/shared/wake"
 	"flotilla.dev/shared/worker"
 )
 
@@ -33,8 +33,9 @@ type reconciler struct {
 
 // Setup adds the controller to a manager. MaxSubs bounds the sub-installations of a namespace.
 func Setup(manager ctrl.Manager, store scope.Store, renderers *worker.Pool, maxSubs int) error {
-	r := &reconciler{store, manager.GetCache(), renderers, maxSubs, &shares{held: map[string]int{}}}
-	return ctrl.NewControllerManagedBy(manager).For(&ls.Installation{}).
+	turns := &wake.Objects{}
+	r := &reconciler{store, manager.GetCache(), renderers, maxSubs, newShares(turns.Wake)}
+	return ctrl.NewControllerManagedBy(manager).For(&ls.Installation{}).WatchesRawSource(turns).
 		Watches(&ls.Execution{}, &handler.EnqueueRequestForObject{}).
 		Watches(&ls.Installation{}, handler.EnqueueRequestsFromMapFunc(r.waiters)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).Complete(r)
@@ -53,12 +54,12 @@ func parentOf(inst client.Object) string {
 
 // waiters returns an installation's parent, and the siblings and children that may be waiting for it.
 func (r *reconciler) waiters(ctx context.Context, changed client.Object) (items []ctrl.Request) {
-	wake := func(name string) {
+	add := func(name string) {
 		items = append(items, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: changed.GetNamespace(), Name: name}})
 	}
 	parent := parentOf(changed)
 	if parent != "" {
-		wake(parent)
+		add(parent)
 	}
 	var all ls.InstallationList
 	_ = r.cached.List(ctx, &all, client.InNamespace(changed.GetNamespace()), client.UnsafeDisableDeepCopy) // the cache has no errors to give
@@ -68,7 +69,7 @@ func (r *reconciler) waiters(ctx context.Context, changed client.Object) (items 
 	for _, other := range all.Items {
 		deleted := other.DeletionTimestamp != nil
 		if settled && parentOf(&other) == parent && (other.Status.Phase == ls.PhaseInit || deleted) || deleted && parentOf(&other) == inst.Name {
-			wake(other.Name)
+			add(other.Name)
 		}
 	}
 	return items
@@ -84,8 +85,8 @@ type pass struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, item ctrl.Request) (ctrl.Result, error) {
-	if !r.shares.take(item.Namespace) {
-		return ctrl.Result{RequeueAfter: wait.Jitter(50*time.Millisecond, 1)}, nil
+	if !r.shares.take(item.NamespacedName) {
+		return ctrl.Result{}, nil
 	}
 	defer r.shares.giveBack(item.Namespace)
 	p := &pass{reconciler: r, inst: &ls.Installation{}}

@@ -1,6 +1,11 @@
 package installation
 
-import "sync"
+import (
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
 
 // A blueprint may run to its time limit, so one namespace must not get all workers.
 const (
@@ -8,20 +13,31 @@ const (
 	perNamespace = 6
 )
 
-// shares counts the workers that each namespace has.
+// shares counts the workers that each namespace has, and keeps in line the installations that got none.
 type shares struct {
-	mu   sync.Mutex
-	held map[string]int
+	wake func(client.ObjectKey)
+
+	mu      sync.Mutex
+	held    map[string]int
+	refused map[string][]client.ObjectKey
 }
 
-func (s *shares) take(namespace string) bool {
+func newShares(wake func(client.ObjectKey)) *shares {
+	return &shares{wake: wake, held: map[string]int{}, refused: map[string][]client.ObjectKey{}}
+}
+
+// take reports whether an installation may have a worker. If not, it is woken in its turn.
+func (s *shares) take(key client.ObjectKey) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.held[namespace] == perNamespace {
-		return false
+	if s.held[key.Namespace] < perNamespace {
+		s.held[key.Namespace]++
+		return true
 	}
-	s.held[namespace]++
-	return true
+	if line := s.refused[key.Namespace]; !slices.Contains(line, key) {
+		s.refused[key.Namespace] = append(line, key)
+	}
+	return false
 }
 
 func (s *shares) giveBack(namespace string) {
@@ -29,5 +45,11 @@ func (s *shares) giveBack(namespace string) {
 	defer s.mu.Unlock()
 	if s.held[namespace]--; s.held[namespace] == 0 {
 		delete(s.held, namespace)
+	}
+	if line := s.refused[namespace]; len(line) > 0 {
+		s.wake(line[0])
+		if s.refused[namespace] = line[1:]; len(line) == 1 {
+			delete(s.refused, namespace)
+		}
 	}
 }
