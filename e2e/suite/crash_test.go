@@ -86,6 +86,7 @@ func crashes(t *testing.T) {
 	// Without hooks, a pending revision is stored in another way.
 	t.Run("the same without hooks", func(t *testing.T) { killedAtEachWrite(newSceneIn(t, own), false) })
 	t.Run("the hub at each write of an install", func(t *testing.T) { hubKilledAtEachWrite(newSceneIn(t, own)) })
+	t.Run("the hub before it has stored a pin", func(t *testing.T) { editedBeforeThePinIsStored(newSceneIn(t, own)) })
 	t.Run("in a hook that is called off", func(t *testing.T) { killedInAHook(newSceneIn(t, own)) })
 	t.Run("as an oversized revision goes", func(t *testing.T) { killedAsAnOversizedRevisionGoes(newSceneIn(t, own)) })
 	t.Run("in a rotation that is taken back", func(t *testing.T) { killedInARevertedRotation(newSceneIn(t, own)) })
@@ -154,6 +155,22 @@ func hubKilledAtEachWrite(s *scene) {
 			equal("its version", status.Version, "1.0.0"), equal("its revision", status.Revision, 1)))
 		s.must(ifFailed(!crashed && n < 5, "too few writes were seen"))
 	}
+}
+
+func editedBeforeThePinIsStored(s *scene) {
+	s.server.Put("/note", pack(s, "note", "1.0.0", noteChart))
+	assigns := func(r *http.Request) bool { return isWork(r) && strings.HasSuffix(r.URL.Path, "/assignments") }
+	s.crashing("hub", 1, assigns, func() {
+		s.request("note", "clusterName: c1, source: {http: {url: "+s.server.URL+"/note}}")
+		s.eventually(func() error {
+			_, down := s.world.PID("hub")
+			return ifFailed(down == nil, "the hub is at work")
+		})
+		s.must(ifFailed(s.get("note").Status.Chart != nil, "the pin is stored already"))
+		s.server.Put("/note", pack(s, "note", "2.0.0", noteChart))
+		s.patch("note", "spec: {values: {message: edited}}")
+	}, func() error { return s.isReady("note") })
+	s.must(errors.Join(s.says("c1", "note", "message", "edited"), s.says("c1", "note", "version", "1.0.0"), equal("its revision", s.get("note").Status.Revision, 2)))
 }
 
 func killedInAHook(s *scene) {

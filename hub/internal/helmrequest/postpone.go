@@ -28,7 +28,7 @@ func (p *pass) firstAssignment() *fleet.Assignment {
 		return nil
 	}
 	for _, a := range p.owned {
-		if track := assignment.TrackOf(a); track.Pin == p.chartKey() && track.Revision == 1 && p.pinForAssignment() != "" {
+		if track := assignment.TrackOf(a); track.Pin == p.chartKey() && track.Revision == 1 {
 			return a
 		}
 	}

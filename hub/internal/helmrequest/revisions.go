@@ -135,7 +135,7 @@ func (p *pass) number(ctx context.Context, e *edition, status *appv1.HelmRequest
 				next.Number, next.Created, status.Revisions = newest.Number, newest.Created, status.Revisions[:count-1]
 			}
 		}
-	} else if p.firstAssignment() == nil {
+	} else if p.firstAssignment() == nil || p.pinForAssignment() == "" {
 		// A restore may have brought back the Assignments without the status.
 		for _, a := range p.owned {
 			next.Number = max(next.Number, assignment.TrackOf(a).Revision+1)
