@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/mitchellh/copystructure"
 	"helm.sh/helm/v3/pkg/chart"
@@ -48,11 +47,15 @@ func loadArchive(archive []byte) (*chart.Chart, error) {
 	return copyOf(loaded)
 }
 
+// parsedFiles are those that Helm keeps with their aliases expanded.
+var parsedFiles = []string{"Chart.yaml", "Chart.lock", "values.yaml", "requirements.yaml", "requirements.lock"}
+
 func weight(c *chart.Chart) (size int) {
 	for _, file := range c.Raw {
-		// Helm parses some files of the top folder, and keeps them with their aliases expanded.
-		if size += len(file.Data); !strings.Contains(file.Name, "/") {
+		if size <= maxRemembered && slices.Contains(parsedFiles, file.Name) {
 			size += yamlsize.Expanded(file.Data)
+		} else {
+			size += len(file.Data)
 		}
 	}
 	for _, subchart := range c.Dependencies() {
